@@ -1,0 +1,71 @@
+enable_language(CXX)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+
+# googletest: the system's library, or its source where that library is for another machine.
+set(NORMPACK_GOOGLETEST_SOURCE /usr/src/googletest CACHE PATH "googletest, for cross builds")
+if(CMAKE_CROSSCOMPILING)
+  set(gtest_root ${NORMPACK_GOOGLETEST_SOURCE}/googletest)
+  add_library(gtest STATIC ${gtest_root}/src/gtest-all.cc)
+  add_library(gtest_main STATIC ${gtest_root}/src/gtest_main.cc)
+  target_include_directories(gtest SYSTEM PUBLIC ${gtest_root}/include PRIVATE ${gtest_root})
+  target_link_libraries(gtest_main PUBLIC gtest)
+  target_compile_options(gtest PRIVATE -O0 -w)
+  add_library(GTest::gtest ALIAS gtest)
+  add_library(GTest::gtest_main ALIAS gtest_main)
+  if(NPK_ARCH_WASM)
+    target_compile_definitions(gtest PUBLIC _WASI_EMULATED_SIGNAL
+      GTEST_HAS_PTHREAD=0 GTEST_HAS_STREAM_REDIRECTION=0 GTEST_HAS_POSIX_RE=0)
+    target_link_libraries(gtest PUBLIC wasi-emulated-signal)
+  endif()
+else()
+  find_package(GTest REQUIRED)
+endif()
+
+# -O1 compiles googletest's macros much faster than -O3. The references must not be contracted.
+add_compile_options(-O1 -Wall -Wextra -ffp-contract=off)
+if(NPK_ARCH_WASM)
+  target_compile_options(gtest PUBLIC -fno-exceptions)
+  add_compile_options(-fno-exceptions)
+  add_link_options(LINKER:-z,stack-size=1048576)
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  add_compile_options(-Wno-psabi)
+endif()
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+add_library(normpack_test_support STATIC ${support_sources})
+target_include_directories(normpack_test_support PUBLIC .)
+target_link_libraries(normpack_test_support PUBLIC normpack)
+if(NOT NPK_ARCH_WASM)
+  find_package(Threads REQUIRED)
+  target_link_libraries(normpack_test_support PUBLIC Threads::Threads)
+endif()
+
+# Builds the program <folder>_test from every source in <folder>.
+function(npk_add_test_program folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc ${folder}/*.c)
+  add_executable(${folder}_test ${sources})
+  target_link_libraries(${folder}_test PRIVATE normpack_test_support ${ARGN})
+endfunction()
+
+# Adds the test <name>.<isa> for each instruction set that operators can select.
+function(npk_add_test_for_each_isa name label)
+  set(isas ${NPK_ISAS})
+  list(REMOVE_ITEM isas avx)
+  foreach(isa IN LISTS isas)
+    add_test(NAME ${name}.${isa} COMMAND ${ARGN})
+    set_tests_properties(${name}.${isa} PROPERTIES
+      ENVIRONMENT NORMPACK_MAX_ISA=${isa} SKIP_RETURN_CODE 77 LABELS ${label})
+  endforeach()
+endfunction()
+
+npk_add_test_program(operators GTest::gtest)
+npk_add_test_for_each_isa(operators operators operators_test --gtest_brief=1 --gtest_filter=-*Thread*)
+npk_add_test_for_each_isa(threads threads operators_test --gtest_brief=1 --gtest_filter=*Thread*)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/ukernels)
+  npk_add_test_program(ukernels GTest::gtest_main)
+  target_include_directories(ukernels_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  add_test(NAME ukernels COMMAND ukernels_test --gtest_brief=1)
+  set_tests_properties(ukernels PROPERTIES LABELS ukernels)
+endif()
