@@ -1,0 +1,51 @@
+# Sets NPK_ISAS to the instruction sets that this compiler can build for the target, and for each
+# of them NPK_FLAGS_<isa> and NPK_HAVE_<ISA>.
+include(CheckCSourceCompiles)
+include(CMakePushCheckState)
+
+function(npk_check_target variable condition)
+  set(CMAKE_REQUIRED_QUIET ON)
+  check_c_source_compiles("#if !(${condition})\n#error\n#endif\nint main(void) { return 0; }" ${variable})
+endfunction()
+
+macro(npk_add_isa isa)
+  string(TOUPPER ${isa} npk_upper)
+  set(NPK_FLAGS_${isa} ${ARGN})
+  cmake_push_check_state(RESET)
+  list(JOIN NPK_FLAGS_${isa} " " CMAKE_REQUIRED_FLAGS)
+  set(CMAKE_REQUIRED_INCLUDES ${PROJECT_SOURCE_DIR}/src)
+  check_c_source_compiles("
+    #define NPK_VOCABULARY \"simd/${isa}.h\"
+    #include \"simd/simd.h\"
+    int main(int count, char** words) { return (int)vf_reduce_max(vf_load(words[count], 1, 0)); }"
+    NPK_HAVE_${npk_upper})
+  cmake_pop_check_state()
+  if(NPK_HAVE_${npk_upper})
+    list(APPEND NPK_ISAS ${isa})
+  else()
+    message(NOTICE "normpack: this compiler cannot build the ${isa} kernels; they are left out")
+  endif()
+endmacro()
+
+npk_check_target(NPK_ARCH_X86_64 "defined __x86_64__ || defined _M_X64")
+npk_check_target(NPK_ARCH_ARM "defined __arm__ || defined __aarch64__ || defined _M_ARM64")
+npk_check_target(NPK_ARCH_WASM "defined __wasm__")
+
+set(NPK_ISAS)
+if(MSVC)
+  npk_add_isa(scalar)
+else()
+  npk_add_isa(scalar -fno-tree-vectorize -fno-tree-slp-vectorize)
+endif()
+
+if(NPK_ARCH_X86_64 AND MSVC)
+  npk_add_isa(sse2)
+  npk_add_isa(avx /arch:AVX)
+  npk_add_isa(avx2 /arch:AVX2)
+  npk_add_isa(avx512f /arch:AVX512)
+elseif(NPK_ARCH_X86_64)
+  npk_add_isa(sse2 -msse2)
+  npk_add_isa(avx -mavx)
+  npk_add_isa(avx2 -mavx2 -mfma -mf16c)
+  npk_add_isa(avx512f -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c)
+endif()

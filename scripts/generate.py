@@ -1,0 +1,80 @@
+#!/usr/bin/python3
+"""Generates the kernels, their declarations, the dispatch tables and the registry.
+
+The output is the same for every target: the macros of normpack/config.h say what is compiled.
+"""
+
+import argparse
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from variants import DISPATCHED_ISAS, JINJA, LANES, Variant, load_variants
+
+INCLUDE = re.compile(r"^#include .*\n", re.MULTILINE)
+
+
+def render_kernel(variant: Variant) -> str:
+    return JINJA.get_template(f"{variant.kind}/kernel.c.jinja").render(
+        **variant.parameters,
+        name=variant.name,
+        isa=variant.isa,
+        lanes=LANES[variant.isa],
+        step=variant.step,
+        unroll=variant.unroll,
+        accumulators=variant.accumulators,
+    )
+
+
+def render_kernel_file(kind: str, isa: str, variants: list[Variant]) -> str:
+    """One file holds all of a kind's variants, so that the intrinsics are parsed only once."""
+    kernels = [(v, render_kernel(v)) for v in variants if (v.kind, v.isa) == (kind, isa)]
+    return JINJA.get_template("dispatch/kernels.c.jinja").render(
+        kind=kind,
+        isa=isa,
+        includes=dict.fromkeys(line for _, text in kernels for line in INCLUDE.findall(text)),
+        kernels=[(variant, INCLUDE.sub("", text).strip()) for variant, text in kernels],
+    )
+
+
+def render_all(variants: list[Variant]) -> Iterator[tuple[str, str]]:
+    """Yields each file's path and text."""
+    for kind in dict.fromkeys(variant.kind for variant in variants):
+        for isa in LANES:
+            yield f"{kind}/{isa}.c", render_kernel_file(kind, isa, variants)
+
+    for family in dict.fromkeys(variant.family for variant in variants if variant.family):
+        members = [v for v in variants if v.family == family and v.selected]
+        table = JINJA.get_template("dispatch/table.c.jinja")
+        yield f"{family}_table.c", table.render(family=family, variants=members, isas=DISPATCHED_ISAS)
+
+    yield "registry.c", JINJA.get_template("dispatch/registry.c.jinja").render(variants=variants)
+    public = [variant for variant in variants if variant.public]
+    declarations = JINJA.get_template("dispatch/ukernel_variants.h.jinja")
+    yield "include/normpack/ukernel_variants.h", declarations.render(variants=public)
+
+
+def write_if_changed(path: Path, text: str) -> None:
+    """An untouched file is not compiled again."""
+    if not path.exists() or path.read_text(encoding="utf-8") != text:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    action = parser.add_mutually_exclusive_group(required=True)
+    action.add_argument("--output", type=Path, metavar="DIR", help="write the C sources here")
+    action.add_argument("--list", action="store_true", help="print every variant's name")
+    arguments = parser.parse_args()
+
+    variants = load_variants()
+    if arguments.list:
+        print("\n".join(variant.name for variant in variants))
+        return
+    for path, text in render_all(variants):
+        write_if_changed(arguments.output / path, text)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+// ln(a) = k * ln(2) + ln(1 + f), with a = 2^k * (1 + f) and |f| <= 1/3.
+// The polynomial's relative error is below 3e-8; scripts/coefficients/log.sollya made it.
+#pragma once
+
+#include "math/exp2.h"
+
+// Splits a positive normal number; returns f.
+NPK_INLINE vf vf_split_for_log(vf a, vf* k) {
+  const vi two_thirds = vi_set(0x3F2AAAAB);
+  const vi exponent = vi_and(vi_sub(vf_bits(a), two_thirds), vi_set(0xFF800000));
+  *k = vf_from_int(vi_shift_right_signed(exponent, 23));
+  return vf_sub(vf_from_bits(vi_sub(vf_bits(a), exponent)), vf_set(1.0f));
+}
+
+NPK_INLINE vf vf_log1p_near_zero(vf f) {
+  vf p = vf_fma(f, vf_set(0x1.1f1bb8p-3f), vf_set(-0x1.3b0c36p-3f));
+  p = vf_fma(f, p, vf_set(0x1.1eaacap-3f));
+  p = vf_fma(f, p, vf_set(-0x1.5038e4p-3f));
+  p = vf_fma(f, p, vf_set(0x1.99d398p-3f));
+  p = vf_fma(f, p, vf_set(-0x1.00144ep-2f));
+  p = vf_fma(f, p, vf_set(0x1.5554fcp-2f));
+  p = vf_fma(f, p, vf_set(-0x1.ffffd6p-2f));
+  return vf_fma(vf_mul(f, p), f, f);
+}
+
+// ln(1 + r) for a finite r >= 0, which may be tiny; also -inf for -1, and NaN for NaN.
+NPK_INLINE vf vf_log1p(vf r) {
+  vf k;
+  const vf f = vf_split_for_log(vf_add(r, vf_set(1.0f)), &k);
+  const vm is_large = vf_less(vf_set(0.0f), vf_keep(vf_equal(r, r), k));
+  const vf log = vf_fma(k, vf_set(NPK_LN_2), vf_log1p_near_zero(vf_select(is_large, f, r)));
+  return vf_select(vf_less(r, vf_set(0.0f)), vf_set(-INFINITY), log);
+}

@@ -1,0 +1,13 @@
+// Kahan's summation, lane by lane: the error does not grow with the number of terms. Kernels add
+// a short run of terms plainly and bring only the run's total here, so it costs little.
+#pragma once
+
+#include "simd/simd.h"
+
+// Adds a term to *sum. *lost carries what rounding took, and starts at 0.
+NPK_INLINE void vf_accumulate(vf* sum, vf* lost, vf term) {
+  term = vf_add(term, *lost);
+  const vf total = vf_add(*sum, term);
+  *lost = vf_sub(term, vf_sub(total, *sum));
+  *sum = total;
+}

@@ -1,0 +1,58 @@
+// AVX2 with FMA and F16C. simd.h describes the names.
+#pragma once
+
+#include "simd/avx.h"
+
+#define NPK_HAS_FMA 1
+#define NPK_HAS_F16 1
+#define NPK_HAS_SCALEF 0
+
+typedef __m256i vi;
+
+NPK_INLINE vf vf_fma(vf a, vf b, vf c) { return _mm256_fmadd_ps(a, b, c); }
+NPK_INLINE vf vf_fms(vf a, vf b, vf c) { return _mm256_fmsub_ps(a, b, c); }
+
+NPK_INLINE vi vi_set(uint32_t a) { return _mm256_set1_epi32((int)a); }
+NPK_INLINE vi vi_add(vi a, vi b) { return _mm256_add_epi32(a, b); }
+NPK_INLINE vi vi_sub(vi a, vi b) { return _mm256_sub_epi32(a, b); }
+NPK_INLINE vi vi_and(vi a, vi b) { return _mm256_and_si256(a, b); }
+NPK_INLINE vi vi_or(vi a, vi b) { return _mm256_or_si256(a, b); }
+NPK_INLINE vi vi_shift_left(vi a, int bits) { return _mm256_slli_epi32(a, bits); }
+NPK_INLINE vi vi_shift_right(vi a, int bits) { return _mm256_srli_epi32(a, bits); }
+NPK_INLINE vi vi_shift_right_signed(vi a, int bits) { return _mm256_srai_epi32(a, bits); }
+NPK_INLINE vm vi_equal(vi a, vi b) { return _mm256_castsi256_ps(_mm256_cmpeq_epi32(a, b)); }
+NPK_INLINE vi vf_bits(vf a) { return _mm256_castps_si256(a); }
+NPK_INLINE vf vf_from_bits(vi bits) { return _mm256_castsi256_ps(bits); }
+NPK_INLINE vf vf_from_int(vi a) { return _mm256_cvtepi32_ps(a); }
+
+NPK_INLINE vi vi_lookup(const uint32_t* table, vi index) {
+  return _mm256_i32gather_epi32((const int*)table, index, 4);
+}
+
+NPK_INLINE __m128i avx2_pack_u16(vi v) {
+  return _mm_packus_epi32(_mm256_castsi256_si128(v), _mm256_extracti128_si256(v, 1));
+}
+
+NPK_INLINE vi vi_load_u16(const void* p, size_t n) {
+  return _mm256_cvtepu16_epi32(x86_load_bytes(p, 2 * n));
+}
+
+NPK_INLINE vi vi_load_u8(const void* p, size_t n) {
+  return _mm256_cvtepu8_epi32(x86_load_bytes(p, n));
+}
+
+NPK_INLINE vf vf_load_f16(const void* p, size_t n) {
+  return _mm256_cvtph_ps(x86_load_bytes(p, 2 * n));
+}
+
+NPK_INLINE void vi_store_u16(void* p, size_t n, vi v) {
+  x86_store_bytes(p, 2 * n, avx2_pack_u16(v));
+}
+
+NPK_INLINE void vi_store_u8(void* p, size_t n, vi v) {
+  x86_store_bytes(p, n, _mm_packus_epi16(avx2_pack_u16(v), avx2_pack_u16(v)));
+}
+
+NPK_INLINE void vf_store_f16(void* p, size_t n, vf v) {
+  x86_store_bytes(p, 2 * n, _mm256_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));
+}

@@ -1,0 +1,111 @@
+// AVX-512F with BW, DQ and VL. simd.h describes the names.
+#pragma once
+
+#include <immintrin.h>
+
+#include "simd/x86.h"
+
+#define NPK_LANES 16
+#define NPK_HAS_FMA 1
+#define NPK_HAS_F16 1
+#define NPK_HAS_SCALEF 1
+#define NPK_RSQRT_BITS 14
+
+typedef __m512 vf;
+typedef __m512i vi;
+typedef __mmask16 vm;
+
+NPK_INLINE vf vf_set(float a) { return _mm512_set1_ps(a); }
+NPK_INLINE vf vf_add(vf a, vf b) { return _mm512_add_ps(a, b); }
+NPK_INLINE vf vf_sub(vf a, vf b) { return _mm512_sub_ps(a, b); }
+NPK_INLINE vf vf_mul(vf a, vf b) { return _mm512_mul_ps(a, b); }
+NPK_INLINE vf vf_div(vf a, vf b) { return _mm512_div_ps(a, b); }
+NPK_INLINE vf vf_sqrt(vf a) { return _mm512_sqrt_ps(a); }
+NPK_INLINE vf vf_abs(vf a) { return _mm512_abs_ps(a); }
+NPK_INLINE vf vf_rsqrt_estimate(vf a) { return _mm512_rsqrt14_ps(a); }
+NPK_INLINE vf vf_fma(vf a, vf b, vf c) { return _mm512_fmadd_ps(a, b, c); }
+NPK_INLINE vf vf_fms(vf a, vf b, vf c) { return _mm512_fmsub_ps(a, b, c); }
+NPK_INLINE vf vf_max(vf a, vf b) { return _mm512_max_ps(a, b); }
+NPK_INLINE vf vf_min(vf a, vf b) { return _mm512_min_ps(a, b); }
+NPK_INLINE vf vf_at_least(vf a, vf low) { return _mm512_max_ps(low, a); }
+NPK_INLINE vf vf_at_most(vf a, vf high) { return _mm512_min_ps(high, a); }
+NPK_INLINE vf vf_scalef(vf a, vf b) { return _mm512_scalef_ps(a, b); }
+NPK_INLINE vf vf_fraction(vf a) { return _mm512_reduce_ps(a, _MM_FROUND_TO_NEG_INF); }
+
+NPK_INLINE vm vf_less(vf a, vf b) { return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ); }
+NPK_INLINE vm vf_equal(vf a, vf b) { return _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ); }
+NPK_INLINE vm vi_equal(vi a, vi b) { return _mm512_cmpeq_epi32_mask(a, b); }
+NPK_INLINE bool vm_any(vm m) { return m != 0; }
+NPK_INLINE vm vm_first(size_t n) { return (vm)((1U << n) - 1); }
+NPK_INLINE vf vf_keep(vm m, vf a) { return _mm512_maskz_mov_ps(m, a); }
+NPK_INLINE vf vf_select(vm m, vf a, vf b) { return _mm512_mask_mov_ps(b, m, a); }
+
+NPK_INLINE vi vi_set(uint32_t a) { return _mm512_set1_epi32((int)a); }
+NPK_INLINE vi vi_add(vi a, vi b) { return _mm512_add_epi32(a, b); }
+NPK_INLINE vi vi_sub(vi a, vi b) { return _mm512_sub_epi32(a, b); }
+NPK_INLINE vi vi_and(vi a, vi b) { return _mm512_and_si512(a, b); }
+NPK_INLINE vi vi_or(vi a, vi b) { return _mm512_or_si512(a, b); }
+NPK_INLINE vi vi_shift_left(vi a, int bits) { return _mm512_slli_epi32(a, bits); }
+NPK_INLINE vi vi_shift_right(vi a, int bits) { return _mm512_srli_epi32(a, bits); }
+NPK_INLINE vi vi_shift_right_signed(vi a, int bits) { return _mm512_srai_epi32(a, bits); }
+NPK_INLINE vi vf_bits(vf a) { return _mm512_castps_si512(a); }
+NPK_INLINE vf vf_from_bits(vi bits) { return _mm512_castsi512_ps(bits); }
+NPK_INLINE vf vf_from_int(vi a) { return _mm512_cvtepi32_ps(a); }
+
+NPK_INLINE vi vi_lookup(const uint32_t* table, vi index) {
+  return _mm512_i32gather_epi32(index, table, 4);
+}
+
+// Compilers drop a mask that they know to be full, so no access here needs a branch on n.
+NPK_INLINE vf vf_load(const void* p, size_t n, float fill) {
+  return _mm512_mask_loadu_ps(vf_set(fill), vm_first(n), p);
+}
+
+NPK_INLINE vi vi_load_u16(const void* p, size_t n) {
+  return _mm512_cvtepu16_epi32(_mm256_maskz_loadu_epi16(vm_first(n), p));
+}
+
+NPK_INLINE vi vi_load_u8(const void* p, size_t n) {
+  return _mm512_cvtepu8_epi32(_mm_maskz_loadu_epi8(vm_first(n), p));
+}
+
+NPK_INLINE vf vf_load_f16(const void* p, size_t n) {
+  return _mm512_cvtph_ps(_mm256_maskz_loadu_epi16(vm_first(n), p));
+}
+
+NPK_INLINE void vf_store(void* p, size_t n, vf v) { _mm512_mask_storeu_ps(p, vm_first(n), v); }
+NPK_INLINE void vf_stream(void* p, vf v) { _mm512_stream_ps(p, v); }
+
+NPK_INLINE void vi_store_u16(void* p, size_t n, vi v) {
+  _mm256_mask_storeu_epi16(p, vm_first(n), _mm512_cvtepi32_epi16(v));
+}
+
+NPK_INLINE void vi_store_u8(void* p, size_t n, vi v) {
+  _mm_mask_storeu_epi8(p, vm_first(n), _mm512_cvtepi32_epi8(v));
+}
+
+NPK_INLINE void vf_store_f16(void* p, size_t n, vf v) {
+  _mm256_mask_storeu_epi16(p, vm_first(n), _mm512_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));
+}
+
+NPK_INLINE float vf_reduce_add(vf a) {
+  const __m256 half = _mm256_add_ps(_mm512_castps512_ps256(a), _mm512_extractf32x8_ps(a, 1));
+  return x86_reduce_add(_mm_add_ps(_mm256_castps256_ps128(half), _mm256_extractf128_ps(half, 1)));
+}
+
+NPK_INLINE float vf_reduce_max(vf a) {
+  const __m256 half = _mm256_max_ps(_mm512_castps512_ps256(a), _mm512_extractf32x8_ps(a, 1));
+  return x86_reduce_max(_mm_max_ps(_mm256_castps256_ps128(half), _mm256_extractf128_ps(half, 1)));
+}
+
+NPK_INLINE void vf_zip(vf a, vf b, vf* low, vf* high) {
+  const vi first = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+  *low = _mm512_permutex2var_ps(a, first, b);
+  *high = _mm512_permutex2var_ps(a, vi_add(first, vi_set(8)), b);
+}
+
+NPK_INLINE void vf_unzip(vf low, vf high, vf* a, vf* b) {
+  const vi even = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+  *a = _mm512_permutex2var_ps(low, even, high);
+  *b = _mm512_permutex2var_ps(low, vi_add(even, vi_set(1)), high);
+}

@@ -1,0 +1,51 @@
+// The vector vocabulary: the same names on every instruction set, and the only home of intrinsics.
+// A generated file defines NPK_VOCABULARY as its instruction set's header, which provides:
+//
+//   vf, vi, vm              NPK_LANES floats, 32-bit integers, and truth values
+//   NPK_HAS_FMA             1 if vf_fma and vf_fms are sure to round only once
+//   NPK_HAS_F16             1 if it has vf_load_f16(p, n) and vf_store_f16(p, n, v)
+//   NPK_HAS_SCALEF          1 if it has vf_scalef(a, b) = a * 2^floor(b), and vf_fraction(a) =
+//                           a - floor(a), which is 0 for an infinity
+//   NPK_RSQRT_BITS          the correct bits of vf_rsqrt_estimate
+//
+// Memory. These touch exactly n elements, 1 <= n <= NPK_LANES, at any alignment. The constant
+// NPK_LANES compiles to one plain access.
+//   vf_load(p, n, fill), vf_store(p, n, v)          the other lanes hold fill
+//   vi_load_u16(p, n), vi_store_u16(p, n, v)        the other lanes hold 0; v must be in range
+//   vi_load_u8(p, n), vi_store_u8(p, n, v)
+//   vf_stream(p, v), npk_stream_fence()             a whole aligned vector, past the caches
+//   npk_prefetch(p)                                 any address
+//
+// Lane by lane.
+//   vf_set, vf_add, vf_sub, vf_mul, vf_div, vf_sqrt, vf_abs, vf_rsqrt_estimate
+//   vf_fma(a, b, c) = a * b + c, vf_fms(a, b, c) = a * b - c
+//   vf_max, vf_min                                  unspecified for a NaN
+//   vf_at_least(a, low), vf_at_most(a, high)        a NaN in a stays a NaN
+//   vf_less, vf_equal, vi_equal, vm_any             a comparison with NaN is false
+//   vf_select(m, a, b), vf_keep(m, a)               m ? a : b, and m ? a : 0
+//   vi_set, vi_add, vi_sub, vi_and, vi_or, vi_shift_left, vi_shift_right, vi_shift_right_signed
+//   vf_bits, vf_from_bits, vf_from_int              two reinterpretations and a signed conversion
+//   vi_lookup(table, index)                         32-bit entries
+//
+// Across lanes.
+//   vm_first(n)                                     true in the first n lanes
+//   vf_reduce_add, vf_reduce_max                    a tree of fixed order, giving a float
+//   vf_zip(a, b, &low, &high), vf_unzip(low, high, &a, &b)    a0 b0 a1 b1 ..., and back
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#if defined(_MSC_VER) && !defined(__clang__)
+#define NPK_INLINE static __forceinline
+#else
+#define NPK_INLINE static inline __attribute__((always_inline, unused))
+#endif
+
+#ifndef NPK_VOCABULARY  // for an editor or a linter that opens a header alone
+#define NPK_VOCABULARY "simd/scalar.h"
+#endif
+#include NPK_VOCABULARY
