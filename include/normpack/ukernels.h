@@ -18,6 +18,14 @@ typedef float npk_f32_rmax_kernel(size_t n, const float* x);
 typedef npk_f32_rmax_kernel* npk_f32_rmax_fn;
 
 // y = exp(x - max) for x <= max; returns the sum, which is NaN if any x is. y may be x, or NULL.
+//
+// Each y is within 2.5e-7, relative, of the exp of x - max rounded to f32. Where that is below
+// FLT_MIN, y is from 0 to FLT_MIN, and for x - max < -105 it is 0.
+//
+// The sum is a plain one, in about c = lanes * accumulators chains. Its relative error grows with
+// the length: up to (n / c + 20) * 2^-24 when the accumulators share a step evenly, and nearer the
+// square root of n / c times 2^-24 on random data. Sum a long row in pieces, or call npk_softmax,
+// whose error does not grow.
 typedef float npk_f32_raddstoreexpminusmax_kernel(size_t n, const float* x, float max, float* y);
 typedef npk_f32_raddstoreexpminusmax_kernel* npk_f32_raddstoreexpminusmax_fn;
 

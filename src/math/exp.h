@@ -1,0 +1,68 @@
+// The methods of f32-raddstoreexpminusmax: e^d = 2^n * p(d - n ln 2), for d <= 0 or NaN.
+// p(0) is exact. Where e^d is below FLT_MIN the result is too, and below -105 it is 0.
+// scripts/coefficients/exp.sollya made the constants; docs/microkernels.md has the worst errors.
+#pragma once
+
+#include "math/exp2.h"
+
+// The n of this rounds to -127, whose exponent field is 0: a clamp to here gives 0 with no compare.
+#define NPK_EXP_VANISHES (-127.0f * NPK_LN_2)
+
+// d - n ln 2. The first part of ln 2 is so short that its product is exact, fused or not.
+NPK_INLINE vf vf_exp_remainder(vf d, vf n) {
+  return vf_fma(n, vf_set(0x1.bd0106p-13f), vf_fma(n, vf_set(-0x1.63p-1f), d));
+}
+
+// e^r for |r| <= ln 2 / 2, with a relative error below 9.2e-8 before rounding.
+NPK_INLINE vf vf_exp_near_zero(vf r) {
+  vf p = vf_fma(r, vf_set(0x1.0f9fbp-7f), vf_set(0x1.573a2p-5f));
+  p = vf_fma(r, p, vf_set(0x1.555a8p-3f));
+  p = vf_fma(r, p, vf_set(0x1.fffdc6p-2f));
+  p = vf_fma(r, p, vf_set(0x1.fffff6p-1f));
+  return vf_fma(r, p, vf_set(1.0f));
+}
+
+// n is whole. Adding the rounder leaves the exponent field of 2^n in the low bits.
+NPK_INLINE vf vf_exp_p5(vf d) {
+  const vf rounder = vf_set(0x1.8p23f + 127.0f);
+  d = vf_at_least(d, vf_set(NPK_EXP_VANISHES));
+  const vf rounded = vf_fma(d, vf_set(NPK_LOG2_E), rounder);
+  const vf power = vf_from_bits(vi_shift_left(vf_bits(rounded), 23));
+  return vf_mul(power, vf_exp_near_zero(vf_exp_remainder(d, vf_sub(rounded, rounder))));
+}
+
+#if NPK_HAS_SCALEF
+// The same, with 2^n applied by one instruction, which also rounds subnormal results properly.
+NPK_INLINE vf vf_exp_p5_scalef(vf d) {
+  const vf rounder = vf_set(0x1.8p23f);
+  d = vf_at_least(d, vf_set(-105.0f));
+  const vf n = vf_sub(vf_fma(d, vf_set(NPK_LOG2_E), rounder), rounder);
+  return vf_scalef(vf_exp_near_zero(vf_exp_remainder(d, n)), n);
+}
+#endif
+
+// n is a multiple of 1/64, and p has degree 2 and a relative error below 6.8e-9. Shifting n into
+// the exponent field spills its fraction j/64 into the significand, where the table corrects it.
+NPK_INLINE vf vf_exp_lut64_p2(vf d) {
+  // (1 + j/64 - 2^(j/64)) * 2^23
+  static const uint32_t excess[64] = {
+      0,      39726,  78457,  116183, 152893, 188574, 223217, 256811, 289342, 320801, 351174,
+      380452, 408621, 435669, 461584, 486355, 509968, 532410, 553670, 573734, 592590, 610223,
+      626621, 641770, 655657, 668268, 679589, 689606, 698305, 705671, 711690, 716348, 719629,
+      721518, 722001, 721061, 718684, 714854, 709555, 702771, 694486, 684683, 673346, 660459,
+      646004, 629964, 612322, 593061, 572163, 549610, 525384, 499467, 471841, 442487, 411385,
+      378518, 343865, 307408, 269126, 229001, 187011, 143137, 97357,  49652,
+  };
+  const vf rounder = vf_set(0x1.8p17f + 127.0f);
+  d = vf_at_least(d, vf_set(NPK_EXP_VANISHES));
+  const vf rounded = vf_fma(d, vf_set(NPK_LOG2_E), rounder);
+  const vi j = vi_and(vf_bits(rounded), vi_set(63));
+  const vf power = vf_from_bits(vi_sub(vi_shift_left(vf_bits(rounded), 17), vi_lookup(excess, j)));
+  const vf r = vf_exp_remainder(d, vf_sub(rounded, rounder));
+  const vf growth = vf_mul(r, vf_fma(r, vf_set(0.5f), vf_set(0x1.00003ep0f)));
+#if NPK_HAS_FMA
+  return vf_fma(power, growth, power);
+#else  // power * growth alone could be flushed to zero
+  return vf_mul(power, vf_add(growth, vf_set(1.0f)));
+#endif
+}
