@@ -1,7 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
-project(normpack VERSION 0.1.0 DESCRIPTION "SIMD microkernels for softmax and LRN" LANGUAGES C)
+project(normpack LANGUAGES C)
+# Not an argument of project(), which would hand it to a parent project that has no version.
+set(PROJECT_VERSION 0.1.0)
+set(PROJECT_DESCRIPTION "SIMD microkernels for softmax and local response normalization")
 
+set(NORMPACK_ISAS "" CACHE STRING "Instruction sets to build besides scalar; empty for all")
 option(NORMPACK_ALL_VARIANTS "Build every variant, not only those that dispatch selects" OFF)
+option(NORMPACK_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(NORMPACK_BUILD_TESTS "Build the tests" OFF)
 option(NORMPACK_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(NORMPACK_BUILD_EXAMPLES "Build the examples" OFF)
@@ -11,30 +16,37 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 include(cmake/isas.cmake)
+include(cmake/limit_isas.cmake)
 include(cmake/cpuinfo.cmake)
 include(cmake/generate.cmake)
 
 set(NPK_ALL_VARIANTS ${NORMPACK_ALL_VARIANTS})
 configure_file(cmake/config.h.in include/normpack/config.h)
+set(NPK_INCLUDE_DIRS
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include ${NPK_GENERATED_DIR}/include)
 
 file(GLOB_RECURSE NPK_SOURCES CONFIGURE_DEPENDS src/*.c)
-add_library(normpack ${NPK_SOURCES} ${NPK_GENERATED_SOURCES})
+list(APPEND NPK_SOURCES ${NPK_GENERATED_SOURCES})
+add_library(normpack ${NPK_SOURCES})
 add_library(normpack::normpack ALIAS normpack)
-set_target_properties(normpack PROPERTIES
-  C_STANDARD 11 C_EXTENSIONS OFF C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
-target_include_directories(normpack PRIVATE src PUBLIC
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
-  $<BUILD_INTERFACE:${NPK_GENERATED_DIR}/include>)
-target_link_libraries(normpack PRIVATE ${NPK_CPUINFO_LIBRARY})
-
-# These come after a parent project's flags, which must not change any result.
-if(MSVC)
-  target_compile_options(normpack PRIVATE /fp:precise)
-else()
-  target_compile_options(normpack PRIVATE
-    -Wall -Wextra -fno-fast-math -ffp-contract=off -fno-math-errno -ffunction-sections)
+target_include_directories(normpack BEFORE
+  PRIVATE src PUBLIC "$<BUILD_INTERFACE:${NPK_INCLUDE_DIRS}>")
+if(NPK_HAVE_CPUINFO)
+  target_link_libraries(normpack PRIVATE normpack::cpuinfo)
+endif()
+if(NOT WIN32)
   target_link_libraries(normpack PRIVATE m)
+endif()
+
+include(cmake/flags.cmake)
+if(BUILD_SHARED_LIBS)
+  include(cmake/shared_library.cmake)
+endif()
+if(NORMPACK_INSTALL)
+  include(cmake/install.cmake)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/packages.cmake)
 endif()
 
 if(NORMPACK_BUILD_TESTS)

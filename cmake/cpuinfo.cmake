@@ -1,9 +1,17 @@
-# Sets NPK_CPUINFO_LIBRARY to what normpack links for CPU detection, and NPK_HAVE_CPUINFO.
-set(NPK_CPUINFO_LIBRARY)
+# Sets NPK_HAVE_CPUINFO and, where it is on, defines the target normpack::cpuinfo.
 set(NPK_HAVE_CPUINFO OFF)
-if(NPK_ARCH_X86_64 OR NPK_ARCH_ARM)
-  set(NPK_HAVE_CPUINFO ON)
-  # Debian 12's package for find_package has wrong paths, and is a hard error.
-  find_library(NORMPACK_CPUINFO_LIBRARY cpuinfo REQUIRED)
-  set(NPK_CPUINFO_LIBRARY ${NORMPACK_CPUINFO_LIBRARY})
+if(NOT NPK_ARCH_X86_64 AND NOT NPK_ARCH_ARM)
+  return()
+endif()
+set(NPK_HAVE_CPUINFO ON)
+
+include(${CMAKE_CURRENT_LIST_DIR}/normpack-cpuinfo.cmake)
+if(NORMPACK_CPUINFO_LIBRARY)
+  find_path(NORMPACK_CPUINFO_INCLUDE_DIR cpuinfo.h)
+endif()
+if(NOT TARGET normpack::cpuinfo OR (NORMPACK_CPUINFO_LIBRARY AND NOT NORMPACK_CPUINFO_INCLUDE_DIR))
+  message(FATAL_ERROR "${npk_cpuinfo_advice}")
+endif()
+if(NORMPACK_CPUINFO_INCLUDE_DIR)
+  target_include_directories(normpack::cpuinfo INTERFACE ${NORMPACK_CPUINFO_INCLUDE_DIR})
 endif()

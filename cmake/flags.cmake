@@ -1,0 +1,35 @@
+# How the library is compiled. A parent project's settings must not change any result.
+set_target_properties(normpack PROPERTIES
+  C_STANDARD 11
+  C_EXTENSIONS OFF
+  C_VISIBILITY_PRESET hidden
+  POSITION_INDEPENDENT_CODE ON
+  DEFINE_SYMBOL ""  # the static and the shared library are made of the same objects
+  # Either of these would merge files that have different instruction sets or float rules.
+  UNITY_BUILD OFF
+  INTERPROCEDURAL_OPTIMIZATION OFF)
+
+if(MSVC)
+  set(npk_float_flags /fp:precise)
+  target_compile_definitions(normpack PRIVATE _CRT_SECURE_NO_WARNINGS)
+  if(CMAKE_C_COMPILER_ID STREQUAL "Clang")  # whose /fp:precise still contracts
+    list(APPEND npk_float_flags /clang:-ffp-contract=off)
+  endif()
+else()
+  set(npk_float_flags -fno-fast-math -ffp-contract=off -fno-math-errno)
+  target_compile_options(normpack PRIVATE -ffunction-sections)
+  if(PROJECT_IS_TOP_LEVEL)
+    target_compile_options(normpack PRIVATE -Wall -Wextra)
+  else()  # Someone who debugs a runtime still wants its kernels fast.
+    target_compile_options(normpack PRIVATE $<$<OR:$<CONFIG:>,$<CONFIG:Debug>>:-O2>)
+  endif()
+endif()
+
+# A file's own options come last on the command line, and CMake never drops one as a repeat of
+# the target's.
+set_property(SOURCE ${NPK_SOURCES} APPEND PROPERTY COMPILE_OPTIONS ${npk_float_flags})
+
+# GCC spills AVX registers with aligned moves, though Windows' stack is aligned to 16 bytes only.
+if(MINGW AND NPK_ARCH_X86_64 AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  target_compile_options(normpack PRIVATE -Wa,-muse-unaligned-vector-move)
+endif()

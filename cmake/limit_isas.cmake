@@ -1,0 +1,15 @@
+# Takes from NPK_ISAS those that the option NORMPACK_ISAS leaves out.
+foreach(isa IN LISTS NORMPACK_ISAS)
+  if(NOT DEFINED NPK_FLAGS_${isa} AND NOT isa IN_LIST NPK_ISAS)
+    message(FATAL_ERROR "NORMPACK_ISAS names '${isa}', but this target has: ${NPK_ISAS}")
+  endif()
+endforeach()
+
+foreach(isa IN LISTS NPK_ISAS)
+  if(NORMPACK_ISAS AND NOT isa IN_LIST NORMPACK_ISAS AND NOT isa STREQUAL "scalar")
+    list(REMOVE_ITEM NPK_ISAS ${isa})
+    string(TOUPPER ${isa} npk_upper)
+    set(NPK_HAVE_${npk_upper} OFF)
+  endif()
+endforeach()
+message(STATUS "normpack: instruction sets: ${NPK_ISAS}")
