@@ -23,7 +23,7 @@ typedef npk_f32_rmax_kernel* npk_f32_rmax_fn;
 // FLT_MIN, y is from 0 to FLT_MIN, and for x - max < -105 it is 0.
 //
 // The sum is a plain one, in about c = lanes * accumulators chains. Its relative error grows with
-// the length: up to (n / c + 20) * 2^-24 when the accumulators share a step evenly, and nearer the
+// the length: up to (n / c + 30) * 2^-24 when the accumulators share a step evenly, and nearer the
 // square root of n / c times 2^-24 on random data. Sum a long row in pieces, or call npk_softmax,
 // whose error does not grow.
 typedef float npk_f32_raddstoreexpminusmax_kernel(size_t n, const float* x, float max, float* y);

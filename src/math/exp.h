@@ -1,12 +1,20 @@
 // The methods of f32-raddstoreexpminusmax: e^d = 2^n * p(d - n ln 2), for d <= 0 or NaN.
 // p(0) is exact. Where e^d is below FLT_MIN the result is too, and below -105 it is 0.
 // scripts/coefficients/exp.sollya made the constants; docs/microkernels.md has the worst errors.
+//
+// A method has two halves, vf_exp_<method>_reduce and _finish, so that a kernel can reduce later
+// vectors while it finishes this one: a chain as long as both would clog the CPU's scheduler.
 #pragma once
 
 #include "math/exp2.h"
 
 // The n of this rounds to -127, whose exponent field is 0: a clamp to here gives 0 with no compare.
 #define NPK_EXP_VANISHES (-127.0f * NPK_LN_2)
+
+typedef struct vf_exp_parts {
+  vf scale;  // 2^n; for scalef, n
+  vf r;      // d - n ln 2
+} vf_exp_parts;
 
 // d - n ln 2. The first part of ln 2 is so short that its product is exact, fused or not.
 NPK_INLINE vf vf_exp_remainder(vf d, vf n) {
@@ -23,27 +31,33 @@ NPK_INLINE vf vf_exp_near_zero(vf r) {
 }
 
 // n is whole. Adding the rounder leaves the exponent field of 2^n in the low bits.
-NPK_INLINE vf vf_exp_p5(vf d) {
+NPK_INLINE vf_exp_parts vf_exp_p5_reduce(vf d) {
   const vf rounder = vf_set(0x1.8p23f + 127.0f);
   d = vf_at_least(d, vf_set(NPK_EXP_VANISHES));
   const vf rounded = vf_fma(d, vf_set(NPK_LOG2_E), rounder);
-  const vf power = vf_from_bits(vi_shift_left(vf_bits(rounded), 23));
-  return vf_mul(power, vf_exp_near_zero(vf_exp_remainder(d, vf_sub(rounded, rounder))));
+  return (vf_exp_parts){vf_from_bits(vi_shift_left(vf_bits(rounded), 23)),
+                        vf_exp_remainder(d, vf_sub(rounded, rounder))};
 }
+
+NPK_INLINE vf vf_exp_p5_finish(vf_exp_parts e) { return vf_mul(e.scale, vf_exp_near_zero(e.r)); }
 
 #if NPK_HAS_SCALEF
 // The same, with 2^n applied by one instruction, which also rounds subnormal results properly.
-NPK_INLINE vf vf_exp_p5_scalef(vf d) {
+NPK_INLINE vf_exp_parts vf_exp_p5_scalef_reduce(vf d) {
   const vf rounder = vf_set(0x1.8p23f);
   d = vf_at_least(d, vf_set(-105.0f));
   const vf n = vf_sub(vf_fma(d, vf_set(NPK_LOG2_E), rounder), rounder);
-  return vf_scalef(vf_exp_near_zero(vf_exp_remainder(d, n)), n);
+  return (vf_exp_parts){n, vf_exp_remainder(d, n)};
+}
+
+NPK_INLINE vf vf_exp_p5_scalef_finish(vf_exp_parts e) {
+  return vf_scalef(vf_exp_near_zero(e.r), e.scale);
 }
 #endif
 
-// n is a multiple of 1/64, and p has degree 2 and a relative error below 6.8e-9. Shifting n into
-// the exponent field spills its fraction j/64 into the significand, where the table corrects it.
-NPK_INLINE vf vf_exp_lut64_p2(vf d) {
+// n is a multiple of 1/64. Shifting it into the exponent field spills its fraction j/64 into the
+// significand, where the table corrects it.
+NPK_INLINE vf_exp_parts vf_exp_lut64_p2_reduce(vf d) {
   // (1 + j/64 - 2^(j/64)) * 2^23
   static const uint32_t excess[64] = {
       0,      39726,  78457,  116183, 152893, 188574, 223217, 256811, 289342, 320801, 351174,
@@ -57,12 +71,16 @@ NPK_INLINE vf vf_exp_lut64_p2(vf d) {
   d = vf_at_least(d, vf_set(NPK_EXP_VANISHES));
   const vf rounded = vf_fma(d, vf_set(NPK_LOG2_E), rounder);
   const vi j = vi_and(vf_bits(rounded), vi_set(63));
-  const vf power = vf_from_bits(vi_sub(vi_shift_left(vf_bits(rounded), 17), vi_lookup(excess, j)));
-  const vf r = vf_exp_remainder(d, vf_sub(rounded, rounder));
-  const vf growth = vf_mul(r, vf_fma(r, vf_set(0.5f), vf_set(0x1.00003ep0f)));
+  const vi scale = vi_sub(vi_shift_left(vf_bits(rounded), 17), vi_lookup(excess, j));
+  return (vf_exp_parts){vf_from_bits(scale), vf_exp_remainder(d, vf_sub(rounded, rounder))};
+}
+
+// p has degree 2, and a relative error below 6.8e-9 before rounding.
+NPK_INLINE vf vf_exp_lut64_p2_finish(vf_exp_parts e) {
+  const vf growth = vf_mul(e.r, vf_fma(e.r, vf_set(0.5f), vf_set(0x1.00003ep0f)));
 #if NPK_HAS_FMA
-  return vf_fma(power, growth, power);
-#else  // power * growth alone could be flushed to zero
-  return vf_mul(power, vf_add(growth, vf_set(1.0f)));
+  return vf_fma(e.scale, growth, e.scale);
+#else  // scale * growth alone could be flushed to zero
+  return vf_mul(e.scale, vf_add(growth, vf_set(1.0f)));
 #endif
 }

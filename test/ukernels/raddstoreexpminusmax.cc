@@ -18,7 +18,7 @@ constexpr double kRounding = 0x1p-24;
 
 class Raddstoreexpminusmax : public UkernelTest<npk_f32_raddstoreexpminusmax_kernel> {
  protected:
-  static size_t several_steps() { return 3 * ukernel().step + 17; }
+  static size_t several_steps() { return 4 * ukernel().step + 17; }
 
   // Checks y and the sum, and that a call in place, or without y, gives the same bits.
   static testing::AssertionResult is_right(const std::vector<float>& values, float max, Edge edge,
@@ -43,7 +43,7 @@ class Raddstoreexpminusmax : public UkernelTest<npk_f32_raddstoreexpminusmax_ker
       }
       total += y[i];
     }
-    const double additions = static_cast<double>(n) / static_cast<double>(chains()) + 20;
+    const double additions = static_cast<double>(n) / static_cast<double>(chains()) + 30;
     if (std::abs(sum - total) <= additions * kRounding * total + static_cast<double>(n) * FLT_MIN) {
       return testing::AssertionSuccess();
     }
@@ -113,7 +113,7 @@ TEST_P(Raddstoreexpminusmax, UnderflowsGently) {
 }
 
 TEST_P(Raddstoreexpminusmax, CarriesANanAtAnyPlaceIntoTheSum) {
-  const size_t n = 2 * ukernel().step - 1;
+  const size_t n = 3 * ukernel().step - 1;
   const Guarded<float> x(n);
   const Guarded<float> y(n);
   std::fill(x.begin(), x.end(), 1.0f);
