@@ -20,6 +20,7 @@
 //   vf_set, vf_add, vf_sub, vf_mul, vf_div, vf_sqrt, vf_abs, vf_rsqrt_estimate
 //   vf_fma(a, b, c) = a * b + c, vf_fms(a, b, c) = a * b - c
 //   vf_max, vf_min                                  unspecified for a NaN
+//   vf_max_arm                                      WebAssembly only: vf_max for an Arm host
 //   vf_at_least(a, low), vf_at_most(a, high)        a NaN in a stays a NaN
 //   vf_less, vf_equal, vi_equal, vm_any             a comparison with NaN is false
 //   vf_select(m, a, b), vf_keep(m, a)               m ? a : b, and m ? a : 0
