@@ -1,0 +1,14 @@
+// Runs a WASI program with the host's files and environment: node run_wasi.mjs PROGRAM [ARGUMENT...]
+import { readFileSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
+import { WASI } from "node:wasi";
+
+// Later versions have relaxed SIMD on, and reject the flag.
+if (process.versions.node.startsWith("20.")) {
+  setFlagsFromString("--experimental-wasm-relaxed-simd");
+}
+
+const args = process.argv.slice(2);
+const wasi = new WASI({ version: "preview1", args, env: process.env, preopens: { "/": "/" } });
+const { instance } = await WebAssembly.instantiate(readFileSync(args[0]), wasi.getImportObject());
+process.exitCode = wasi.start(instance);
