@@ -84,3 +84,12 @@ NPK_INLINE vf vf_exp_lut64_p2_finish(vf_exp_parts e) {
   return vf_mul(e.scale, vf_add(growth, vf_set(1.0f)));
 #endif
 }
+
+// e^d by the instruction set's best polynomial method. Unlike vf_exp's, its error is flat in d.
+NPK_INLINE vf vf_exp_accurate(vf d) {
+#if NPK_HAS_SCALEF
+  return vf_exp_p5_scalef_finish(vf_exp_p5_scalef_reduce(d));
+#else
+  return vf_exp_p5_finish(vf_exp_p5_reduce(d));
+#endif
+}
