@@ -12,10 +12,24 @@ from pathlib import Path
 from variants import DISPATCHED_ISAS, JINJA, LANES, Variant, load_variants
 
 INCLUDE = re.compile(r"^#include .*\n", re.MULTILINE)
+NEEDLESS_BREAK = re.compile(r"(?<=\{\n)\n+|\n+(?=\n *\})|\n+(?=\n\n)")
+
+
+def reindent(code: str) -> str:
+    """Lays C out by its brackets, so that a template can be indented for its own reader."""
+    lines = []
+    braces = parentheses = 0
+    for line in map(str.strip, code.splitlines()):
+        depth = braces - line.startswith("}") + 2 * (parentheses > 0)
+        lines.append("  " * depth + line if line and not line.startswith("#") else line)
+        bare = line.partition("//")[0]
+        braces += bare.count("{") - bare.count("}")
+        parentheses += bare.count("(") - bare.count(")")
+    return NEEDLESS_BREAK.sub("", "\n".join(lines) + "\n")
 
 
 def render_kernel(variant: Variant) -> str:
-    return JINJA.get_template(f"{variant.kind}/kernel.c.jinja").render(
+    code = JINJA.get_template(f"{variant.kind}/kernel.c.jinja").render(
         **variant.parameters,
         name=variant.name,
         isa=variant.isa,
@@ -24,6 +38,7 @@ def render_kernel(variant: Variant) -> str:
         unroll=variant.unroll,
         accumulators=variant.accumulators,
     )
+    return reindent(code)
 
 
 def render_kernel_file(kind: str, isa: str, variants: list[Variant]) -> str:
@@ -46,7 +61,8 @@ def render_all(variants: list[Variant]) -> Iterator[tuple[str, str]]:
     for family in dict.fromkeys(variant.family for variant in variants if variant.family):
         members = [v for v in variants if v.family == family and v.selected]
         table = JINJA.get_template("dispatch/table.c.jinja")
-        yield f"{family}_table.c", table.render(family=family, variants=members, isas=DISPATCHED_ISAS)
+        text = table.render(family=family, variants=members, isas=DISPATCHED_ISAS, lanes=LANES)
+        yield f"{family}_table.c", text
 
     yield "registry.c", JINJA.get_template("dispatch/registry.c.jinja").render(variants=variants)
     public = [variant for variant in variants if variant.public]

@@ -97,7 +97,7 @@ def expand(kind: str, listing: dict[str, Any], entry: dict[str, Any]) -> Iterato
             raise ValueError(f"the selected shape '{chosen}' is not among the shapes of {isa}")
         for step, accumulators in listed:
             shape = f"x{step}" + (f"_acc{accumulators}" if accumulators > 1 else "")
-            context = {**parameters, "isa": isa, "shape": shape}
+            context = {**parameters, "isa": isa, "shape": shape, "unroll": step // LANES[isa]}
             yield Variant(
                 name=inline_template(listing["name"]).render(context),
                 kind=kind,

@@ -4,6 +4,9 @@
 
 #include "simd/simd.h"
 
+// The longest plain run, in vectors. Each addition may cost 2^-24 of the 2e-6 that is promised.
+enum { NPK_RUN_VECTORS = 16 };
+
 // Adds a term to *sum. *lost carries what rounding took, and starts at 0.
 NPK_INLINE void vf_accumulate(vf* sum, vf* lost, vf term) {
   term = vf_add(term, *lost);

@@ -1,0 +1,32 @@
+// The kernels of the softmax family for one instruction set. The variant lists fill the slots.
+#pragma once
+
+#include "convert/kernel.h"
+#include "dispatch/isa.h"
+#include "f32-map/kernel.h"
+#include "normpack.h"
+#include "softmax-backward-rows/kernel.h"
+#include "softmax-columns/kernel.h"
+#include "softmax-rows/kernel.h"
+#include "softmax-short-rows/kernel.h"
+#include "transpose/kernel.h"
+
+enum { NPK_FLOAT_TYPES = NPK_BF16 + 1, NPK_NUMBER_TYPES = NPK_U8 + 1 };
+
+typedef struct npk_softmax_kernels {
+  const char* const* names;
+  size_t lanes;
+  // Every stage is there alone; a combination is NULL unless it has a fused kernel.
+  NPK_SLOT(npk_softmax_rows_kernel) rows[NPK_READ_COUNT][NPK_SUM_COUNT][NPK_WRITE_COUNT];
+  // A first index of 1 is for log-softmax.
+  NPK_SLOT(npk_softmax_short_rows_kernel) short_rows[2][NPK_SHORT_ROW_VECTORS];
+  NPK_SLOT(npk_softmax_backward_rows_kernel)
+  backward_rows[2][NPK_FLOAT_TYPES][NPK_BACKWARD_STAGE_COUNT];
+  NPK_SLOT(npk_softmax_columns_kernel) columns[NPK_OP_COUNT][NPK_STAGE_COUNT];
+  // From a type to a type, one of which is f32.
+  NPK_SLOT(npk_convert_kernel) convert[NPK_NUMBER_TYPES][NPK_NUMBER_TYPES];
+  NPK_SLOT(npk_transpose_kernel) transpose[NPK_NUMBER_TYPES][NPK_NUMBER_TYPES];
+  NPK_SLOT(npk_f32_map_kernel) exp, log1p;
+} npk_softmax_kernels;
+
+extern const npk_softmax_kernels* const npk_softmax_tables[NPK_ISA_COUNT];

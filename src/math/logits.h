@@ -1,0 +1,43 @@
+// What every softmax kernel does to a logit x, given its row's maximum and a scale above 0.
+// Subtracting before scaling keeps the error in proportion to the distance from the maximum.
+//
+// Vectors take scales from 2^-64 to 2^100. One lane works in double, so it takes any: above
+// 2^100, a difference too small for a float still counts.
+#pragma once
+
+#include <float.h>
+
+#include "math/exp2.h"
+
+// Where the search for a maximum starts. With -inf, a row of -inf would give -inf - -inf.
+#define NPK_LOWEST_MAX (-FLT_MAX)
+
+// exp(scale * (x - max))
+NPK_INLINE vf vf_logit_exp(vf x, vf max, float scale) {
+#if NPK_LANES == 1
+  return vf_exp2((float)(((double)x - max) * ((double)scale * NPK_LOG2_E)));
+#else
+  return vf_exp2(vf_mul(vf_sub(x, max), vf_set(scale * NPK_LOG2_E)));
+#endif
+}
+
+// scale * (x - max) - log_sum. Halving first keeps the difference from overflowing.
+NPK_INLINE vf vf_logit_log(vf x, vf max, float scale, vf log_sum) {
+#if NPK_LANES == 1
+  return (float)(((double)x - max) * scale - log_sum);
+#else
+  const vf half = vf_set(0.5f);
+  return vf_fms(vf_fms(x, half, vf_mul(max, half)), vf_set(2 * scale), log_sum);
+#endif
+}
+
+// Log-softmax takes log1p of a sum that leaves out one maximal term, so small terms must not be
+// added to a 1. This counts the maximal terms in *ties, and returns the exponential of the others.
+NPK_INLINE vf vf_logit_exp_below(vf x, vf max, float scale, vf* ties) {
+  const vm is_max = vf_equal(x, max);
+  *ties = vf_add(*ties, vf_keep(is_max, vf_set(1.0f)));
+  return vf_select(is_max, vf_set(0.0f), vf_logit_exp(x, max, scale));
+}
+
+// A row that holds +inf has a logsumexp, but its log-softmax is all NaN.
+NPK_INLINE vf vf_nan_if_infinite(vf log_sum, vf max) { return vf_add(log_sum, vf_sub(max, max)); }

@@ -1,0 +1,103 @@
+// Backward along a tensor's rows. A long row is cut into blocks and chunks as in rows.c.
+#include <stdalign.h>
+
+#include "operators/softmax/tensor.h"
+
+enum { BLOCK = NPK_SCRATCH_FLOATS / 2 };
+
+static float run_stage(const npk_tensor_job* job, npk_type type, npk_backward_stage stage,
+                       const npk_backward_rows* rows, float total) {
+  const bool log = job->op == NPK_OP_LOG_BACKWARD;
+  return NPK_RUN(job->call.trace, job->call.kernels->backward_rows[log][type][stage])(rows, total);
+}
+
+static npk_backward_rows locate(const npk_tensor_job* job, size_t row, size_t rows, size_t begin) {
+  return (npk_backward_rows){
+      .rows = rows,
+      .n = npk_min(BLOCK, job->axis - begin),
+      .y = npk_at(&job->x, row, begin, 0),
+      .dy = npk_at(&job->dy, row, begin, 0),
+      .y_stride = job->x.outer_stride,
+      .dx = npk_at(&job->y, row, begin, 0),
+      .dx_stride = job->y.outer_stride,
+      .scale = job->call.scale,
+  };
+}
+
+static void run_whole_rows(void* argument, size_t begin, size_t end) {
+  const npk_tensor_job* job = argument;
+  const npk_backward_rows first = locate(job, begin, 1, 0);
+  const npk_backward_rows others = locate(job, begin, end - begin - 1, 0);
+  const npk_backward_rows last = locate(job, end - 1, 1, 0);
+  float total = run_stage(job, job->x.type, NPK_BACKWARD_SUM, &first, 0);
+  total = run_stage(job, job->x.type, NPK_BACKWARD_BOTH, &others, total);
+  run_stage(job, job->x.type, NPK_BACKWARD_WRITE, &last, total);
+}
+
+static float run_block(const npk_tensor_job* job, npk_backward_stage stage, size_t row,
+                       size_t index, float total) {
+  npk_backward_rows block = locate(job, row, 1, index * BLOCK);
+  if (npk_has_contiguous_rows(job)) {
+    return run_stage(job, job->x.type, stage, &block, total);
+  }
+  alignas(64) float y[BLOCK];
+  alignas(64) float dy[BLOCK];
+  npk_gather(&job->call, job->x.type, block.n, block.y, job->x.axis_stride, y);
+  npk_gather(&job->call, job->x.type, block.n, block.dy, job->x.axis_stride, dy);
+  const npk_backward_rows gathered = {1, block.n, y, dy, 0, dy, 0, block.scale};
+  total = run_stage(job, NPK_F32, stage, &gathered, total);
+  if (stage == NPK_BACKWARD_WRITE) {
+    npk_scatter(&job->call, job->y.type, block.n, dy, block.dx, job->y.axis_stride, 1.0f);
+  }
+  return total;
+}
+
+typedef struct long_row {
+  const npk_tensor_job* job;
+  size_t index, blocks, chunk_blocks;
+  double chunks[NPK_MAX_CHUNKS];
+  float total;
+} long_row;
+
+static void add_up_chunks(void* argument, size_t begin, size_t end) {
+  long_row* row = argument;
+  for (size_t chunk = begin; chunk < end; chunk++) {
+    double sum = 0;
+    const size_t end_block = npk_min((chunk + 1) * row->chunk_blocks, row->blocks);
+    for (size_t block = chunk * row->chunk_blocks; block < end_block; block++) {
+      sum += run_block(row->job, NPK_BACKWARD_SUM, row->index, block, 0);
+    }
+    row->chunks[chunk] = sum;
+  }
+}
+
+static void write_blocks(void* argument, size_t begin, size_t end) {
+  const long_row* row = argument;
+  for (size_t block = begin; block < end; block++) {
+    run_block(row->job, NPK_BACKWARD_WRITE, row->index, block, row->total);
+  }
+}
+
+static void run_long_row(const void* job, size_t index, const npk_threads* threads) {
+  long_row row;
+  row.job = job;
+  row.index = index;
+  row.blocks = npk_divide_up(row.job->axis, BLOCK);
+  row.chunk_blocks = npk_divide_up(row.blocks, NPK_MAX_CHUNKS);
+  const size_t chunks = npk_divide_up(row.blocks, row.chunk_blocks);
+  npk_run_tasks(threads, chunks, row.chunk_blocks * BLOCK, add_up_chunks, &row);
+  double total = 0;
+  for (size_t chunk = 0; chunk < chunks; chunk++) {
+    total += row.chunks[chunk];
+  }
+  row.total = (float)total;
+  npk_run_tasks(threads, row.blocks, BLOCK, write_blocks, &row);
+}
+
+void npk_run_backward_rows(npk_tensor_job* job) {
+  if (job->axis <= BLOCK && npk_has_contiguous_rows(job)) {
+    npk_run_tasks(job->call.threads, job->outer, job->axis, run_whole_rows, job);
+  } else {
+    npk_run_long_rows(job->call.threads, job->outer, job->axis, run_long_row, job);
+  }
+}

@@ -1,0 +1,75 @@
+// What every call of the softmax family sets up: its kernels, its scale and its threads.
+#pragma once
+
+#include <math.h>
+
+#include "dispatch/softmax.h"
+#include "dispatch/verbose.h"
+#include "operators/arguments.h"
+#include "operators/parallel.h"
+
+enum {
+  NPK_SCRATCH_FLOATS = 4096,  // half of the stack that a call may use
+  NPK_LINE_FLOATS = 16,       // a cache line, and the widest vector
+  NPK_MAX_CHUNKS = 256,       // of one long row
+};
+
+typedef struct npk_call {
+  const npk_softmax_kernels* kernels;
+  const npk_threads* threads;
+  npk_trace* trace;
+  float read_factor;  // applied as x is read, and rounded
+  float scale;        // applied after the maximum is subtracted
+} npk_call;
+
+extern npk_once npk_softmax_kernels_listed;
+
+// The factor and the scale start at 1.
+static inline npk_call npk_begin_call(const npk_threads* threads, npk_trace* trace) {
+  const npk_softmax_kernels* kernels = npk_softmax_tables[npk_selected_isa()];
+  trace = npk_trace_begin(trace, kernels->names, &npk_softmax_kernels_listed);
+  return (npk_call){kernels, threads, trace, 1.0f, 1.0f};
+}
+
+// Splits any finite scale into an exact read factor and a scale that math/logits.h takes.
+static inline void npk_split_scale(npk_call* call, float scale) {
+  const float magnitude = fabsf(scale);
+  if (magnitude == 0) {
+    call->read_factor = 0.0f;
+    return;
+  }
+  const bool tiny = magnitude < 0x1p-64f;
+  call->read_factor = copysignf(tiny ? 0x1p-32f : 1.0f, scale);
+  call->scale = tiny ? magnitude * 0x1p32f : magnitude;
+  if (magnitude > 0x1p100f) {
+    call->kernels = npk_softmax_tables[NPK_ISA_SCALAR];
+  }
+}
+
+// npk_parallel, with each task in the floating-point mode that the kernels want.
+void npk_run_tasks(const npk_threads* threads, size_t units, size_t unit_elements, npk_work* work,
+                   void* job);
+
+// Runs work on each row with no threads, sharing the rows out; or, where there are too few rows for
+// that, on one row after another with all threads.
+typedef void npk_long_row_work(const void* job, size_t row, const npk_threads* threads);
+void npk_run_long_rows(const npk_threads* threads, size_t rows, size_t length,
+                       npk_long_row_work* work, const void* job);
+
+void npk_convert(const npk_call* call, npk_type from, npk_type to, npk_block_copy copy);
+
+// Between n elements that lie `step` apart and n adjacent floats.
+static inline void npk_gather(const npk_call* call, npk_type type, size_t n, const void* from,
+                              size_t step, float* to) {
+  npk_convert(call, type, NPK_F32, (npk_block_copy){n, 1, from, step, to, 1, call->read_factor});
+}
+
+static inline void npk_scatter(const npk_call* call, npk_type type, size_t n, const float* from,
+                               void* to, size_t step, float factor) {
+  npk_convert(call, NPK_F32, type, (npk_block_copy){n, 1, from, 1, to, step, factor});
+}
+
+// As strchr does, this leaves it to the caller not to write to an input.
+static inline void* npk_element(const void* base, npk_type type, size_t index) {
+  return (char*)base + index * npk_type_size(type);
+}

@@ -1,0 +1,183 @@
+// The public calls on an [outer, axis, inner] tensor: checks the arguments, and picks a route.
+#include "operators/softmax/tensor.h"
+
+#include <float.h>
+
+// Rows up to this long are better turned into columns than reduced one at a time.
+enum { TRANSPOSED_ROW_LENGTH = 32 };
+
+static const npk_softmax_options default_options = NPK_SOFTMAX_OPTIONS_INIT;
+
+// The stride of a dimension of one element means nothing, so it is given its usual value.
+static npk_view make_view(const npk_tensor_job* job, const void* data, npk_type type, size_t axis,
+                          npk_strides strides) {
+  const size_t axis_stride = strides.axis ? strides.axis : job->inner;
+  const size_t outer_stride = strides.outer ? strides.outer : npk_size_multiply(axis, axis_stride);
+  return (npk_view){data, type, job->outer > 1 ? outer_stride : 0,
+                    axis > 1 ? axis_stride : job->inner};
+}
+
+static npk_extent extent_of(const npk_tensor_job* job, const npk_view* view, size_t axis) {
+  if (axis == 0) {
+    return (npk_extent){view->data, 0};
+  }
+  const size_t last_row = npk_size_add(npk_size_multiply(job->outer - 1, view->outer_stride),
+                                       npk_size_multiply(axis - 1, view->axis_stride));
+  const size_t elements = npk_size_add(last_row, job->inner);
+  return (npk_extent){view->data, npk_size_multiply(elements, npk_type_size(view->type))};
+}
+
+// Whether two runs of `inner` elements meet. The two dimensions may nest either way or interleave.
+static bool overlaps_itself(const npk_view* view, size_t outer, size_t axis, size_t inner) {
+  if ((axis > 1 && view->axis_stride < inner) || (outer > 1 && view->outer_stride < inner)) {
+    return true;
+  }
+  if (outer == 1 || view->outer_stride >= (axis - 1) * view->axis_stride + inner) {
+    return false;
+  }
+  const bool few_outer = outer < axis;
+  const size_t few_stride = few_outer ? view->outer_stride : view->axis_stride;
+  const size_t many_stride = few_outer ? view->axis_stride : view->outer_stride;
+  for (size_t i = 1; i < npk_min(outer, axis); i++) {
+    const size_t first_in_reach = (i * few_stride - inner) / many_stride + 1;
+    if (first_in_reach < npk_max(outer, axis) &&
+        first_in_reach * many_stride < i * few_stride + inner) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static bool same_layout(const npk_view* a, const npk_view* b) {
+  return a->data == b->data && npk_type_size(a->type) == npk_type_size(b->type) &&
+         a->outer_stride == b->outer_stride && a->axis_stride == b->axis_stride;
+}
+
+static npk_status check_buffers(const npk_tensor_job* job, size_t y_axis) {
+  const bool backward = npk_is_backward(job->op);
+  if (!job->y.data || (!job->x.data && job->axis != 0) || (backward && !job->dy.data)) {
+    return NPK_ERROR_NULL_POINTER;
+  }
+  const npk_extent x = extent_of(job, &job->x, job->axis);
+  const npk_extent y = extent_of(job, &job->y, y_axis);
+  if (x.size == SIZE_MAX || y.size == SIZE_MAX) {
+    return NPK_ERROR_TOO_LARGE;
+  }
+  if (overlaps_itself(&job->y, job->outer, y_axis, job->inner)) {
+    return NPK_ERROR_STRIDE;
+  }
+  const npk_view* replaced = backward ? &job->dy : &job->x;
+  const bool in_place = y_axis == job->axis && same_layout(replaced, &job->y);
+  if ((!in_place && npk_extents_meet((npk_extent){replaced->data, x.size}, y)) ||
+      (backward && npk_extents_meet(x, y))) {
+    return NPK_ERROR_OVERLAP;
+  }
+  return NPK_OK;
+}
+
+static bool takes_types(npk_op op, npk_type in, npk_type out) {
+  if (npk_is_backward(op)) {
+    return npk_is_float(in) && out == in;
+  }
+  return (npk_is_float(in) || npk_is_8_bit(in)) &&
+         (npk_is_float(out) || (op == NPK_OP_SOFTMAX && npk_is_8_bit(out)));
+}
+
+static void route(npk_tensor_job* job) {
+  const bool normalizes = job->op == NPK_OP_SOFTMAX || job->op == NPK_OP_LOG;
+  if (job->axis == 0) {  // only logsumexp has output then
+    for (size_t i = 0; i < job->outer * job->inner; i++) {
+      ((float*)job->y.data)[i] = -INFINITY;
+    }
+  } else if (job->inner > 1 || (!normalizes && job->axis <= TRANSPOSED_ROW_LENGTH)) {
+    npk_run_columns(job);
+  } else if (normalizes && job->axis <= NPK_SHORT_ROW_VECTORS * job->call.kernels->lanes) {
+    npk_run_short_rows(job);
+  } else if (npk_is_backward(job->op)) {
+    npk_run_backward_rows(job);
+  } else {
+    npk_run_forward_rows(job);
+  }
+}
+
+static npk_status run(npk_op op, npk_type type, size_t outer, size_t axis, size_t inner,
+                      const void* x, const void* dy, void* y, const npk_softmax_options* options) {
+  static const char* const names[] = {"softmax", "log_softmax", "logsumexp", "softmax_backward",
+                                      "log_softmax_backward"};
+  options = options ? options : &default_options;
+  if (options->struct_size != sizeof *options) {
+    return NPK_ERROR_OPTIONS;
+  }
+  const bool reduces = op == NPK_OP_LOGSUMEXP;
+  const npk_type usual_type = reduces ? NPK_F32 : type;
+  const npk_type y_type = options->output_type == NPK_SAME_TYPE ? usual_type : options->output_type;
+  if (!takes_types(op, type, y_type)) {
+    return NPK_ERROR_TYPE;
+  }
+  const float step = npk_is_8_bit(y_type) ? options->output_step : 1.0f;
+  if (!isfinite(options->scale) || !(step >= FLT_MIN && step <= FLT_MAX)) {
+    return NPK_ERROR_PARAMETER;
+  }
+  const size_t y_axis = reduces ? 1 : axis;
+  if (outer == 0 || y_axis == 0 || inner == 0) {
+    return NPK_OK;
+  }
+
+  const bool backward = npk_is_backward(op);
+  npk_tensor_job job;
+  job.op = op;
+  job.outer = outer;
+  job.axis = axis;
+  job.inner = inner;
+  job.output_factor = 1 / step;
+  job.x = make_view(&job, x, type, axis, backward ? options->y_strides : options->x_strides);
+  job.y = reduces ? make_view(&job, y, NPK_F32, 1, (npk_strides){0, 0})
+                  : make_view(&job, y, y_type, axis,
+                              backward ? options->x_strides : options->y_strides);
+  job.dy = job.x;
+  job.dy.data = dy;
+  const npk_status status = check_buffers(&job, y_axis);
+  if (status != NPK_OK) {
+    return status;
+  }
+
+  npk_trace trace;
+  job.call = npk_begin_call(options->threads, &trace);
+  if (backward) {
+    job.call.scale = options->scale;
+  } else {
+    npk_split_scale(&job.call, options->scale);
+  }
+  route(&job);
+  if (job.call.trace) {
+    npk_trace_end(&trace, names[op], type, "%zux%zux%zu", outer, axis, inner);
+  }
+  return NPK_OK;
+}
+
+npk_status npk_softmax(npk_type type, size_t outer, size_t axis, size_t inner, const void* x,
+                       void* y, const npk_softmax_options* options) {
+  return run(NPK_OP_SOFTMAX, type, outer, axis, inner, x, NULL, y, options);
+}
+
+npk_status npk_log_softmax(npk_type type, size_t outer, size_t axis, size_t inner, const void* x,
+                           void* y, const npk_softmax_options* options) {
+  return run(NPK_OP_LOG, type, outer, axis, inner, x, NULL, y, options);
+}
+
+npk_status npk_logsumexp(npk_type type, size_t outer, size_t axis, size_t inner, const void* x,
+                         float* y, const npk_softmax_options* options) {
+  return run(NPK_OP_LOGSUMEXP, type, outer, axis, inner, x, NULL, y, options);
+}
+
+npk_status npk_softmax_backward(npk_type type, size_t outer, size_t axis, size_t inner,
+                                const void* y, const void* dy, void* dx,
+                                const npk_softmax_options* options) {
+  return run(NPK_OP_BACKWARD, type, outer, axis, inner, y, dy, dx, options);
+}
+
+npk_status npk_log_softmax_backward(npk_type type, size_t outer, size_t axis, size_t inner,
+                                    const void* y, const void* dy, void* dx,
+                                    const npk_softmax_options* options) {
+  return run(NPK_OP_LOG_BACKWARD, type, outer, axis, inner, y, dy, dx, options);
+}

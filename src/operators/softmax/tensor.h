@@ -1,0 +1,42 @@
+// A checked call on an [outer, axis, inner] tensor, and the routes that it can take. The route
+// depends only on the operator, the axis and the inner size, which keeps a row's bits the same.
+#pragma once
+
+#include "operators/softmax/call.h"
+
+typedef struct npk_view {
+  const void* data;
+  npk_type type;
+  size_t outer_stride, axis_stride;
+} npk_view;
+
+typedef struct npk_tensor_job {
+  npk_call call;
+  npk_op op;
+  size_t outer, axis, inner;
+  npk_view x, dy, y;    // for backward, x is the forward result and y is dx
+  float output_factor;  // 1 / output_step for 8-bit results, or else 1
+} npk_tensor_job;
+
+static inline void* npk_at(const npk_view* view, size_t outer, size_t axis, size_t inner) {
+  return npk_element(view->data, view->type,
+                     outer * view->outer_stride + axis * view->axis_stride + inner);
+}
+
+static inline bool npk_is_backward(npk_op op) {
+  return op == NPK_OP_BACKWARD || op == NPK_OP_LOG_BACKWARD;
+}
+
+// Whether the f32 kernels can work on the caller's own memory.
+static inline bool npk_is_plain_f32(const npk_tensor_job* job) {
+  return job->x.type == NPK_F32 && job->y.type == NPK_F32 && job->call.read_factor == 1;
+}
+
+static inline bool npk_has_contiguous_rows(const npk_tensor_job* job) {
+  return job->x.axis_stride == job->inner && job->y.axis_stride == job->inner;
+}
+
+void npk_run_short_rows(npk_tensor_job* job);
+void npk_run_forward_rows(npk_tensor_job* job);
+void npk_run_backward_rows(npk_tensor_job* job);
+void npk_run_columns(npk_tensor_job* job);

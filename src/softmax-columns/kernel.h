@@ -1,0 +1,43 @@
+// The softmax family down the columns of an f32 tile. Each lane is a column, so no column's result
+// depends on its neighbours or on the tile's width.
+#pragma once
+
+#include <stddef.h>
+
+typedef enum npk_op {
+  NPK_OP_SOFTMAX,
+  NPK_OP_LOG,
+  NPK_OP_LOGSUMEXP,  // writes one row
+  NPK_OP_BACKWARD,
+  NPK_OP_LOG_BACKWARD,
+  NPK_OP_COUNT,
+} npk_op;
+
+// WHOLE does everything for a short axis. A longer one takes the other three in turn, each over
+// any number of tiles, with the totals so far in the tile's arrays. Backward has no MAX.
+typedef enum npk_column_stage {
+  NPK_STAGE_WHOLE,
+  NPK_STAGE_MAX,
+  NPK_STAGE_SUM,
+  NPK_STAGE_WRITE,
+  NPK_STAGE_COUNT,
+} npk_column_stage;
+
+enum {
+  NPK_WHOLE_ROWS = 64,  // the most that WHOLE takes
+  NPK_COLUMN_RUN = 8,   // rows added plainly; tiles of a multiple of this give the same bits
+};
+
+typedef struct npk_column_tile {
+  size_t rows, width;
+  const float *x, *dy;  // for backward, x is the forward result
+  size_t x_stride;      // of both, in elements
+  float* y;             // may be x, or dy
+  size_t y_stride;
+  float scale;  // above 0, except for backward
+  // [width] each. max starts at -FLT_MAX and the rest at 0. The total is sum + lost; for the two
+  // logarithms it leaves out the maximal terms, which ties counts.
+  float *max, *sum, *lost, *ties;
+} npk_column_tile;
+
+typedef void npk_softmax_columns_kernel(const npk_column_tile* tile);
