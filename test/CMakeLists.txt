@@ -10,7 +10,7 @@ if(CMAKE_CROSSCOMPILING)
   add_library(gtest_main STATIC ${gtest_root}/src/gtest_main.cc)
   target_include_directories(gtest SYSTEM PUBLIC ${gtest_root}/include PRIVATE ${gtest_root})
   target_link_libraries(gtest_main PUBLIC gtest)
-  target_compile_options(gtest PRIVATE -O0 -w)
+  target_compile_options(gtest PRIVATE -O0 -w -Wno-psabi)
   add_library(GTest::gtest ALIAS gtest)
   add_library(GTest::gtest_main ALIAS gtest_main)
   if(NPK_ARCH_WASM)
@@ -48,11 +48,31 @@ function(npk_add_test_program folder)
   target_link_libraries(${folder}_test PRIVATE normpack_test_support ${ARGN})
 endfunction()
 
-# Adds the test <name>.<isa> for each instruction set that operators can select.
+# The instruction sets that operators can select. AVX has only half a vocabulary.
+set(dispatched_isas ${NPK_ISAS})
+list(REMOVE_ITEM dispatched_isas avx)
+
+# Links probe.c into the program once for each of those, compiled with that vocabulary. Both
+# get EACH_PROBE, which is PROBE(scalar) PROBE(sse2) and so on.
+function(npk_link_probes program)
+  list(JOIN dispatched_isas ") PROBE(" probes)
+  add_compile_options("-DEACH_PROBE=PROBE(${probes})")
+  target_compile_options(${program} PRIVATE "-DEACH_PROBE=PROBE(${probes})")
+  foreach(isa IN LISTS dispatched_isas)
+    set(probe ${program}_${isa})
+    add_library(${probe} OBJECT probe.c)
+    target_include_directories(${probe} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+    target_compile_options(${probe} PRIVATE ${NPK_FLAGS_${isa}})
+    target_compile_definitions(${probe} PRIVATE
+      NPK_VOCABULARY="simd/${isa}.h" PROBE_NAME=probe_${isa} PROBE_ISA="${isa}")
+    target_link_libraries(${probe} PRIVATE normpack)
+    target_link_libraries(${program} PRIVATE ${probe})
+  endforeach()
+endfunction()
+
+# Adds the test <name>.<isa> for each of them.
 function(npk_add_test_for_each_isa name label)
-  set(isas ${NPK_ISAS})
-  list(REMOVE_ITEM isas avx)
-  foreach(isa IN LISTS isas)
+  foreach(isa IN LISTS dispatched_isas)
     add_test(NAME ${name}.${isa} COMMAND ${ARGN})
     set_tests_properties(${name}.${isa} PROPERTIES
       ENVIRONMENT NORMPACK_MAX_ISA=${isa} SKIP_RETURN_CODE 77 LABELS ${label})
@@ -66,7 +86,8 @@ npk_add_test_for_each_isa(threads threads operators_test --gtest_brief=1 --gtest
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/ukernels)
   npk_add_test_program(ukernels GTest::gtest_main)
   target_include_directories(ukernels_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
-  add_test(NAME ukernels COMMAND ukernels_test --gtest_brief=1)
+  add_test(NAME ukernels COMMAND ukernels_test --gtest_brief=1
+    --gtest_output=json:${PROJECT_BINARY_DIR}/ukernels.json)
   set_tests_properties(ukernels PROPERTIES LABELS ukernels)
 endif()
 add_subdirectory(accuracy)

@@ -1,4 +1,4 @@
-// Compiled once for each instruction set, which PROBE_ISA and PROBE_SYMBOL name.
+// Compiled once for each instruction set, which PROBE_ISA and PROBE_NAME name.
 #include "probe.h"
 
 #include <stdlib.h>
@@ -62,4 +62,4 @@ static void apply(const char* operation, const float* a, const float* b, float* 
   vf_store(y, NPK_LANES, evaluate(operation, vf_load_f32(a, NPK_LANES), vf_load_f32(b, NPK_LANES)));
 }
 
-const probe PROBE_SYMBOL = {PROBE_ISA, NPK_LANES, NPK_HAS_FMA, NPK_RSQRT_BITS, load, store, apply};
+const probe PROBE_NAME = {PROBE_ISA, NPK_LANES, NPK_HAS_FMA, NPK_RSQRT_BITS, load, store, apply};

@@ -72,7 +72,9 @@ class Vocabulary : public testing::TestWithParam<const probe*> {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(, Vocabulary, testing::Values(PROBES),
+#define PROBE(isa) &probe_##isa,
+const probe* const kProbes[] = {EACH_PROBE};
+INSTANTIATE_TEST_SUITE_P(, Vocabulary, testing::ValuesIn(kProbes),
                          [](const auto& probe) { return std::string(probe.param->isa); });
 
 TEST_P(Vocabulary, PartialAccessesTouchOnlyTheirElements) {
