@@ -52,7 +52,7 @@ npk_trace* npk_trace_start(npk_trace* trace, const char* const* names, npk_once*
     }
   }
   memset(trace, 0, sizeof *trace);
-  timespec_get(&trace->start, TIME_UTC);
+  trace->start_ns = npk_clock_ns();
   return trace;
 }
 
@@ -70,10 +70,7 @@ void npk_trace_add(npk_trace* trace, const char* kernel) {
 
 void npk_trace_end(npk_trace* trace, const char* op, npk_type type, const char* shape, ...) {
   static const char* const type_names[] = {"f32", "f16", "bf16", "s8", "u8"};
-  struct timespec end;
-  timespec_get(&end, TIME_UTC);
-  const long long nanoseconds = (long long)(end.tv_sec - trace->start.tv_sec) * 1000000000 +
-                                (end.tv_nsec - trace->start.tv_nsec);
+  const long long nanoseconds = npk_clock_ns() - trace->start_ns;
 
   line call = {"", 0};
   append(&call, "normpack call op=%s type=%s shape=", op, type_names[type]);

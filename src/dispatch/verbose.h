@@ -5,7 +5,6 @@
 #pragma once
 
 #include <stddef.h>
-#include <time.h>
 
 #include "dispatch/once.h"
 #include "normpack.h"
@@ -14,13 +13,14 @@ enum { NPK_TRACED_KERNELS = 16 };
 
 // What one call ran. Operators pass NULL around instead when the output is off.
 typedef struct npk_trace {
-  struct timespec start;
+  long long start_ns;
   npk_once kernels[NPK_TRACED_KERNELS];  // names; any of the call's threads may add one
 } npk_trace;
 
 enum { NPK_VERBOSE_OFF = 1, NPK_VERBOSE_ON };
 extern npk_once npk_verbosity;
 
+long long npk_clock_ns(void);
 void npk_report_cpu(const char* isa);
 
 // Returns the trace, or NULL if the output is off. A family's first call also lists the kernels
