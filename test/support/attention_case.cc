@@ -166,6 +166,7 @@ AttentionCase AttentionCase::part(size_t first_row, size_t queries, size_t begin
   part.options = options;
   part.conditions = conditions;
   part.wants_logsumexp = wants_logsumexp;
+  part.scale_reads_as_zero = scale_reads_as_zero;
   part.mask_scales = only(mask_scales, place.head);
   part.sinks = only(sinks, place.head);
   part.key_lengths = only(key_lengths, place.batch);
@@ -208,7 +209,8 @@ std::vector<Logit> AttentionCase::logits(size_t row) const {
   for (size_t key = 0; key < shape.keys; key++) {
     if (hidden(row, key)) continue;
     Logit& logit = result[key];
-    logit = scaled_logit(options.scale, decode(type, x[row * shape.keys + key]));
+    logit = scaled_logit(scale_reads_as_zero ? 0 : options.scale,
+                         decode(type, x[row * shape.keys + key]));
     if (cap == 0 && !adds) continue;
 
     if (cap != 0) logit.z = cap * std::tanh(logit.z / cap);
@@ -292,18 +294,33 @@ Expected attention_result(const SoftmaxRow& row, size_t key) {
   return row.empty() ? Expected::exactly(0) : row.softmax(key);
 }
 
+std::string AttentionCase::with_either_scale(
+    const std::function<std::string(const AttentionCase&)>& check) const {
+  const std::string error = check(*this);
+  if (error.empty() || flushable(options.scale) == 0) return error;
+  AttentionCase flushed = *this;
+  flushed.scale_reads_as_zero = true;
+  const std::string second = check(flushed);
+  return second.empty() ? "" : error + "\nand with a scale of 0: " + second;
+}
+
 std::string AttentionCase::check() const {
   const Outcome outcome = run();
-  std::string error = outcome.error;
+  if (!outcome.error.empty()) return outcome.error;
+  return with_either_scale([&](const AttentionCase& test) { return test.judge(outcome.bits); });
+}
+
+std::string AttentionCase::judge(const Bits& output) const {
+  std::string error;
   for (size_t row = 0; row < rows() && error.empty(); row++) {
     const std::vector<Logit> z = logits(row);
     const bool promised = z.size() >= shape.keys;
     const SoftmaxRow reference(z);
-    error = judge_row(outcome.bits, row, [&](size_t key) {
+    error = judge_row(output, row, [&](size_t key) {
       return promised ? attention_result(reference, key) : Expected::anything();
     });
     if (!wants_logsumexp || !promised || !error.empty()) continue;
-    const double got = decode(NPK_F32, outcome.bits[x.size() + row]);
+    const double got = decode(NPK_F32, output[x.size() + row]);
     if (!reference.logsumexp().accepts(NPK_F32, got)) {
       error =
           describe() + text(": logsumexp of row %zu ", row) + reference.logsumexp().complaint(got);

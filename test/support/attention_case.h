@@ -43,8 +43,13 @@ struct AttentionCase {
   Outcome run(const Call& call, bool writes = true) const;
   // Calls npk_attention_softmax. The logsumexp, if wanted, follows y in the outcome's bits.
   Outcome run() const;
-  // Runs, and compares with the reference. Returns what was wrong, or "".
+  // Compares run()'s bits with the reference. Returns what was wrong, or "".
+  std::string judge(const Bits& output) const;
+  // Runs and judges.
   std::string check() const;
+  // If `check` fails and the scale is subnormal, tries again as if the scale had read as zero.
+  std::string with_either_scale(
+      const std::function<std::string(const AttentionCase&)>& check) const;
 
   npk_type type;
   npk_attention_shape shape;
@@ -56,6 +61,7 @@ struct AttentionCase {
   std::vector<size_t> key_lengths;
   std::vector<ptrdiff_t> query_offsets;
   bool wants_logsumexp = false;
+  bool scale_reads_as_zero = false;
 };
 
 // What attention writes at a visible key.

@@ -1,8 +1,13 @@
 #include "support/cpu.h"
 
+#include <cstdio>
+#include <cstdlib>
+
 #ifdef __arm__
 #include <sys/auxv.h>
 #endif
+
+#include "normpack.h"
 
 namespace npk_test {
 
@@ -23,6 +28,19 @@ bool cpu_has(std::string_view isa) {
   if (isa == "wasmsimd" || isa == "wasmrelaxedsimd") return true;
 #endif
   return isa == "scalar";
+}
+
+void require_isa_of_environment() {
+  const char* wanted = std::getenv("NORMPACK_MAX_ISA");
+  if (wanted != nullptr && !cpu_has(wanted)) {
+    std::printf("Skipped: this CPU lacks %s\n", wanted);
+    std::exit(77);
+  }
+  std::printf("Instruction set: %s\n", npk_isa());
+  if (wanted != nullptr && std::string_view(wanted) != npk_isa()) {
+    std::printf("Failed: this CPU has %s, but the library did not select it\n", wanted);
+    std::exit(EXIT_FAILURE);
+  }
 }
 
 }  // namespace npk_test

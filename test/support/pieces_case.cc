@@ -130,10 +130,8 @@ std::vector<AttentionCase> draw_tiles(const AttentionCase& whole, Random& random
   return tiles;
 }
 
-}  // namespace
-
-std::string check_random_pieces(size_t queries, size_t keys, Random& random) {
-  AttentionCase whole = AttentionCase::draw({1, 1, queries, keys}, random);
+std::string check_in_pieces(AttentionCase whole, Random random) {
+  const size_t queries = whole.shape.queries;
   const std::vector<float> sinks = std::exchange(whole.sinks, {});
   const bool has_sink = !sinks.empty() && std::isfinite(sinks[0]);
   const std::vector<AttentionCase> tiles = draw_tiles(whole, random);
@@ -158,6 +156,15 @@ std::string check_random_pieces(size_t queries, size_t keys, Random& random) {
     start += tiles[i].shape.keys;
   }
   return error;
+}
+
+}  // namespace
+
+std::string check_random_pieces(size_t queries, size_t keys, Random& random) {
+  const AttentionCase whole = AttentionCase::draw({1, 1, queries, keys}, random);
+  const Random tiling(random.bits());
+  return whole.with_either_scale(
+      [&](const AttentionCase& test) { return check_in_pieces(test, tiling); });
 }
 
 }  // namespace npk_test

@@ -186,12 +186,20 @@ Outcome SoftmaxCase::run() const {
 std::string SoftmaxCase::check() const {
   const Outcome outcome = run();
   if (!outcome.error.empty()) return outcome.error;
+  const std::string error = judge(outcome.bits);
+  if (error.empty() || !conditions.flush_to_zero || flushable(options.scale) == 0) return error;
+  SoftmaxCase flushed = *this;  // the caller's mode makes a subnormal scale read as zero
+  flushed.options.scale = 0;
+  return flushed.judge(outcome.bits).empty() ? "" : error;
+}
+
+std::string SoftmaxCase::judge(const Bits& output) const {
   const npk_type out_type = output_type();
   for (size_t row = 0; row < outer * inner; row++) {
     const std::vector<Expected> expected = expected_row(*this, row);
     const size_t start = op == Op::kLogsumexp ? row : index(row, 0);
     for (size_t a = 0; a < expected.size(); a++) {
-      const double got = decode(out_type, outcome.bits[start + a * inner]);
+      const double got = decode(out_type, output[start + a * inner]);
       if (is_float(out_type) ? expected[a].accepts(out_type, got)
                              : expected[a].accepts_quantized(out_type, options.output_step, got)) {
         continue;

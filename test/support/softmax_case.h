@@ -46,7 +46,9 @@ struct SoftmaxCase {
 
   // Makes the call on guarded buffers, and checks that it wrote nothing but its output.
   Outcome run() const;
-  // Runs, and compares with the reference. Returns what was wrong, or "".
+  // Compares a dense output with the reference. Returns what was wrong, or "".
+  std::string judge(const Bits& output) const;
+  // Runs and judges.
   std::string check() const;
 
   Op op;

@@ -83,7 +83,8 @@ Expected SoftmaxRow::log_softmax(size_t i) const {
   const double y = logits_[i].z - max_ - log_sum_;
   if (y == -INFINITY) return Expected::exactly(y);
   return Expected::within(y, 0x1p-22 * -y + std::min(4e-6, 2e-5 * -y) +
-                                 static_cast<double>(logits_.size()) * 1e-37 + doubt_);
+                                 static_cast<double>(logits_.size()) * 1e-37 +
+                                 std::max(doubt_, logits_[i].doubt));
 }
 
 Expected SoftmaxRow::logsumexp() const {

@@ -1,0 +1,249 @@
+// The results of the operators over the middle axis.
+#include <gtest/gtest.h>
+
+#include <cfloat>
+#include <cmath>
+#include <vector>
+
+#include "support/effort.h"
+#include "support/softmax_case.h"
+#include "support/types.h"
+
+namespace npk_test {
+namespace {
+
+SoftmaxCase with_columns(Op op, const std::vector<double>& row, size_t inner, float scale = 1) {
+  SoftmaxCase test(op, NPK_F32, 1, row.size(), inner);
+  test.options.scale = scale;
+  Random random(1);
+  const Bits bits = encode_all(NPK_F32, row);
+  for (size_t column = 0; column < inner; column++) test.set_row(column, bits, random);
+  return test;
+}
+
+double first_result(const SoftmaxCase& test) {
+  const Outcome outcome = test.run();
+  EXPECT_EQ(outcome.error, "");
+  return decode(test.output_type(), outcome.bits[0]);
+}
+
+std::vector<double> peak(size_t length, double others) {
+  std::vector<double> row(length, others);
+  row[0] = 0;
+  return row;
+}
+
+// These figures do not come from the reference, so they check it too.
+TEST(Softmax, GivesKnownValues) {
+  const struct {
+    SoftmaxCase test;
+    double value;
+  } known[] = {
+      {with_columns(Op::kSoftmax, {1, 2, 3}, 1), 0.0900305732},
+      {with_columns(Op::kSoftmax, {1, 2, 3}, 3, -1), 0.665240956},
+      {with_columns(Op::kSoftmax, peak(262144, -17), 1), 0.989264},
+      {with_columns(Op::kSoftmax, {FLT_MAX, -FLT_MAX}, 1, 0), 0.5},
+      {with_columns(Op::kSoftmax, {1e12, 1e12, 9e11}, 1, 0.3F), 0.5},
+      {with_columns(Op::kLogSoftmax, {0, -20}, 1), -2.0611536e-9},
+      {with_columns(Op::kLogSoftmax, {-20000, -20000}, 2), -0.693147181},
+      {with_columns(Op::kLogsumexp, {1000, 1000}, 1), 1000.69315},
+      {with_columns(Op::kLogsumexp, {1, -INFINITY, 2}, 5), 2.31326169},
+  };
+  for (const auto& [test, value] : known) {
+    EXPECT_NEAR(first_result(test) / value, 1, 4e-6) << test.describe();
+    EXPECT_EQ(test.check(), "");
+  }
+}
+
+TEST(Softmax, BackwardMatchesFiniteDifferences) {
+  const std::vector<double> x = {0.25, -1, 2, 0.5, 1.5};
+  const std::vector<double> dy = {1, -2, 0.5, 3, -0.25};
+  const float scale = 0.7F;
+  const double step = 0x1p-5;
+  for (const auto& [forward, backward] :
+       {std::pair{Op::kSoftmax, Op::kBackward}, {Op::kLogSoftmax, Op::kLogBackward}}) {
+    double slope = 0;
+    for (const double move : {step, -step}) {
+      std::vector<double> moved = x;
+      moved[0] += move;
+      const Bits y = with_columns(forward, moved, 1, scale).run().bits;
+      for (size_t i = 0; i < x.size(); i++) slope += decode(NPK_F32, y[i]) * dy[i] / (2 * move);
+    }
+    SoftmaxCase test = with_columns(backward, x, 1, scale);
+    test.input = with_columns(forward, x, 1, scale).run().bits;
+    test.dy = encode_all(NPK_F32, dy);
+    EXPECT_NEAR(first_result(test), slope, 1e-4) << name_of(backward);
+  }
+}
+
+TEST(Softmax, TakesNullOptions) {
+  for (const Op op : kOps) {
+    const SoftmaxCase test = with_columns(op, {1, -2, 3}, 2);
+    const Bits expected = test.run().bits;
+    Bits output(expected.size());
+    ASSERT_EQ(call(op, NPK_F32, 1, 3, 2, test.input.data(), test.dy.data(), output.data(), nullptr),
+              NPK_OK);
+    EXPECT_EQ(output, expected) << name_of(op);
+  }
+}
+
+TEST(Softmax, InputRowsMayOverlap) {
+  const std::vector<double> signal = {1, 5, 2, -3, 0, 4};
+  const Bits x = encode_all(NPK_F32, signal);
+  npk_softmax_options options = NPK_SOFTMAX_OPTIONS_INIT;
+  options.x_strides.outer = 1;
+  float y[5][2];
+  ASSERT_EQ(npk_softmax(NPK_F32, 5, 2, 1, x.data(), y, &options), NPK_OK);
+  for (size_t i = 0; i < 5; i++) {
+    EXPECT_NEAR(y[i][0], 1 / (1 + std::exp(signal[i + 1] - signal[i])), 3e-6);
+  }
+}
+
+// Each value of a 16-bit type is read exactly, f16 subnormals included.
+TEST(Softmax, ReadsEvery16BitValue) {
+  for (const npk_type type : {NPK_F16, NPK_BF16}) {
+    SoftmaxCase test(Op::kLogsumexp, type, 1, 1, 65536);
+    for (uint32_t bits = 0; bits < 65536; bits++) test.input.push_back(bits);
+    test.options.scale = 0x1p24F;
+    test.conditions.flush_to_zero = true;
+    EXPECT_EQ(test.check(), "");
+  }
+}
+
+class EachOp : public testing::TestWithParam<Op> {
+ protected:
+  // Plain f32 with default options is the tuned path, and so has tests of its own.
+  std::string check_plain(size_t outer, size_t axis, size_t inner) {
+    SoftmaxCase test(GetParam(), NPK_F32, outer, axis, inner);
+    test.conditions = Conditions::draw(random_);
+    test.conditions.gap = 0;
+    test.fill(random_);
+    return test.check();
+  }
+
+  Random random_{static_cast<uint64_t>(GetParam())};
+};
+
+INSTANTIATE_TEST_SUITE_P(Softmax, EachOp, testing::ValuesIn(kOps),
+                         [](const auto& info) { return name_of(info.param); });
+
+TEST_P(EachOp, EveryShortLength) {
+  for (size_t axis = 1; axis <= 34 + scaled(240); axis++) {
+    ASSERT_EQ(check_plain(1, axis, 1), "");
+    ASSERT_EQ(check_plain(random_.between(2, axis <= 34 ? 70 : 6), axis, 1), "");
+  }
+}
+
+TEST_P(EachOp, EveryNarrowInner) {
+  for (size_t inner = 2; inner <= 5 + scaled(65); inner++) {
+    for (const size_t axis : {size_t{1}, 64 / inner + 1, random_.between(2, 100)}) {
+      ASSERT_EQ(check_plain(random_.between(1, 3), axis, inner), "");
+    }
+  }
+}
+
+TEST_P(EachOp, LengthsAroundWholeBlocks) {
+  for (const size_t length : {1024, 2048, 3072, 4096, 6144, 8192, 12288}) {
+    for (size_t axis = length - 1; axis <= length + 1 && affordable(axis * 100); axis++) {
+      ASSERT_EQ(check_plain(2, axis, 1), "");
+      ASSERT_EQ(check_plain(1, 2, axis), "");
+    }
+  }
+}
+
+TEST_P(EachOp, EveryPatternOnEveryKindOfShape) {
+  const size_t shapes[][3] = {{19, 3, 1}, {9, 13, 1},  {3, 100, 1},  {1, 9, 3},
+                              {1, 70, 3}, {1, 5, 130}, {3, 1500, 1}, {1, 13001, 1}};
+  for (size_t pattern = 0; pattern < kPatternCount; pattern++) {
+    for (const auto& [outer, axis, inner] : shapes) {
+      if (!affordable(axis * 200)) continue;
+      SoftmaxCase test(GetParam(), NPK_F32, outer, axis, inner);
+      test.conditions = Conditions::draw(random_);
+      test.fill(static_cast<Pattern>(pattern), random_);
+      ASSERT_EQ(test.check(), "") << "pattern " << pattern;
+    }
+  }
+}
+
+TEST_P(EachOp, RandomOptions) {
+  for (size_t i = 0; i < scaled(1500); i++) {
+    ASSERT_EQ(SoftmaxCase::draw(GetParam(), i % 50 == 9 ? 40000 : 1000, random_).check(), "");
+  }
+}
+
+TEST(Softmax, SpecialValuesInEveryPlace) {
+  Random random(2);
+  const size_t shapes[][2] = {{1, 1}, {2, 1}, {7, 1}, {16, 1}, {35, 1}, {4, 3}, {3, 18}};
+  for (const Op op : kForwardOps) {
+    for (const auto& [axis, inner] : shapes) {
+      for (const double special : {NAN, INFINITY, -INFINITY}) {
+        // Odd slices stay ordinary, and must not suffer from their neighbours.
+        SoftmaxCase test(op, NPK_F32, 2 * axis, axis, inner);
+        test.fill(Pattern::kNormal, random);
+        for (size_t a = 0; a < axis; a++) {
+          test.input[test.index(2 * a * inner + a % inner, a)] = encode(NPK_F32, special);
+        }
+        ASSERT_EQ(test.check(), "");
+      }
+    }
+  }
+}
+
+TEST(Softmax, AnyFiniteScale) {
+  Random random(3);
+  const size_t shapes[][3] = {{6, 2, 1}, {6, 40, 1}, {1, 5, 6}, {1, 3, 70}};
+  for (const Op op : kForwardOps) {
+    for (int exponent = -149; exponent < 128; exponent += affordable(5000000) ? 1 : 12) {
+      const auto& [outer, axis, inner] = shapes[random.below(4)];
+      SoftmaxCase test(op, NPK_F32, outer, axis, inner);
+      test.options.scale = std::ldexp(random.pick<float>({1, -1, 1.3F, 2 - FLT_EPSILON}), exponent);
+      test.conditions.flush_to_zero = random.one_in(2);
+      test.fill(random);
+      ASSERT_EQ(test.check(), "");
+    }
+  }
+}
+
+// Each small term is under half an ulp of the peak, so a plain f32 sum loses it.
+TEST(Softmax, SumsKeepSmallTerms) {
+  for (const Op op : kOps) {
+    for (const size_t axis : {60, 250, 1000, 3000, 6000, 20000, 100000}) {
+      for (const size_t inner : {1, 2, 67}) {
+        if (!affordable(axis * inner * 40)) continue;
+        ASSERT_EQ(with_columns(op, peak(axis, -17), inner).check(), "");
+      }
+    }
+  }
+}
+
+// Past these sizes blocks are grouped into a bounded number of chunks, and then the output is
+// streamed past the cache.
+TEST(Softmax, VeryLargeTensors) {
+  const struct {
+    Op op;
+    npk_type type;
+    size_t outer, axis, inner;
+    Pattern pattern;
+  } cases[] = {
+      {Op::kSoftmax, NPK_F32, 1, 1 << 19, 1, Pattern::kAscending},
+      {Op::kSoftmax, NPK_F32, 1, (1 << 19) + 1, 1, Pattern::kPeak},
+      {Op::kSoftmax, NPK_BF16, 1, 600011, 1, Pattern::kMasked},
+      {Op::kSoftmax, NPK_F32, 1, 200000, 3, Pattern::kPeak},
+      {Op::kSoftmax, NPK_F32, 1, (1 << 22) + 13, 1, Pattern::kNormal},
+      {Op::kLogSoftmax, NPK_F32, 1, 600011, 1, Pattern::kPeak},
+      {Op::kLogsumexp, NPK_F32, 1, 1100003, 1, Pattern::kFlat},
+      {Op::kBackward, NPK_F32, 1, 600011, 1, Pattern::kFlat},
+      {Op::kLogBackward, NPK_F32, 1, 600011, 1, Pattern::kFlat},
+  };
+  if (!affordable(1 << 19)) GTEST_SKIP() << "too large for NORMPACK_TEST_EFFORT";
+  Random random(4);
+  for (const auto& [op, type, outer, axis, inner, pattern] : cases) {
+    if (!affordable(outer * axis * inner)) continue;
+    SoftmaxCase test(op, type, outer, axis, inner);
+    test.fill(pattern, random);
+    EXPECT_EQ(test.check(), "");
+  }
+}
+
+}  // namespace
+}  // namespace npk_test
