@@ -70,25 +70,31 @@ function(npk_link_probes program)
   endforeach()
 endfunction()
 
-# Adds the test <name>.<isa> for each of them.
-function(npk_add_test_for_each_isa name label)
+function(npk_add_test name label)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77)
+endfunction()
+
+# Adds the test <name>.<isa>, labelled <name>, for each instruction set that operators can select.
+function(npk_add_test_for_each_isa name)
   foreach(isa IN LISTS dispatched_isas)
-    add_test(NAME ${name}.${isa} COMMAND ${ARGN})
-    set_tests_properties(${name}.${isa} PROPERTIES
-      ENVIRONMENT NORMPACK_MAX_ISA=${isa} SKIP_RETURN_CODE 77 LABELS ${label})
+    npk_add_test(${name}.${isa} ${name} ${ARGN})
+    set_tests_properties(${name}.${isa} PROPERTIES ENVIRONMENT NORMPACK_MAX_ISA=${isa})
   endforeach()
 endfunction()
 
 npk_add_test_program(operators GTest::gtest)
-npk_add_test_for_each_isa(operators operators operators_test --gtest_brief=1 --gtest_filter=-*Thread*)
-npk_add_test_for_each_isa(threads threads operators_test --gtest_brief=1 --gtest_filter=*Thread*)
+npk_add_test_for_each_isa(operators operators_test --gtest_brief=1 --gtest_filter=-*Thread*)
+npk_add_test_for_each_isa(threads operators_test --gtest_brief=1 --gtest_filter=*Thread*)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/ukernels)
-  npk_add_test_program(ukernels GTest::gtest_main)
-  target_include_directories(ukernels_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
-  add_test(NAME ukernels COMMAND ukernels_test --gtest_brief=1
-    --gtest_output=json:${PROJECT_BINARY_DIR}/ukernels.json)
-  set_tests_properties(ukernels PROPERTIES LABELS ukernels)
-endif()
+npk_add_test_program(ukernels GTest::gtest_main)
+target_include_directories(ukernels_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
+npk_add_test(ukernels ukernels
+  ukernels_test --gtest_brief=1 --gtest_output=json:${PROJECT_BINARY_DIR}/ukernels.json)
+
 add_subdirectory(accuracy)
 add_subdirectory(vocabulary)
+
+add_executable(tiled_attention_test ${PROJECT_SOURCE_DIR}/examples/tiled_attention.c)
+target_link_libraries(tiled_attention_test PRIVATE normpack m)
+npk_add_test(tiled_attention examples tiled_attention_test)
