@@ -16,13 +16,18 @@ if(MSVC)
     list(APPEND npk_float_flags /clang:-ffp-contract=off)
   endif()
 else()
-  set(npk_float_flags -fno-fast-math -ffp-contract=off -fno-math-errno)
+  set(npk_float_flags -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math)
   target_compile_options(normpack PRIVATE -ffunction-sections)
   if(PROJECT_IS_TOP_LEVEL)
     target_compile_options(normpack PRIVATE -Wall -Wextra)
   else()  # Someone who debugs a runtime still wants its kernels fast.
     target_compile_options(normpack PRIVATE $<$<OR:$<CONFIG:>,$<CONFIG:Debug>>:-O2>)
   endif()
+endif()
+
+# At -O3 compilers unroll what the templates have already unrolled, for no gain.
+if(NOT MSVC)
+  set_property(SOURCE ${NPK_GENERATED_SOURCES} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 endif()
 
 # A file's own options come last on the command line, and CMake never drops one as a repeat of

@@ -26,7 +26,7 @@ typedef struct npk_softmax_kernels {
   // From a type to a type, one of which is f32.
   NPK_SLOT(npk_convert_kernel) convert[NPK_NUMBER_TYPES][NPK_NUMBER_TYPES];
   NPK_SLOT(npk_transpose_kernel) transpose[NPK_NUMBER_TYPES][NPK_NUMBER_TYPES];
-  NPK_SLOT(npk_f32_map_kernel) exp, log1p;
+  NPK_SLOT(npk_f32_map_kernel) exp;
 } npk_softmax_kernels;
 
 extern const npk_softmax_kernels* const npk_softmax_tables[NPK_ISA_COUNT];

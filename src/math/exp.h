@@ -2,19 +2,13 @@
 // p(0) is exact. Where e^d is below FLT_MIN the result is too, and below -105 it is 0.
 // scripts/coefficients/exp.sollya made the constants; docs/microkernels.md has the worst errors.
 //
-// A method has two halves, vf_exp_<method>_reduce and _finish, so that a kernel can reduce later
-// vectors while it finishes this one: a chain as long as both would clog the CPU's scheduler.
+// As in exp2.h, a method has two halves: vf_exp_<method>_reduce and _finish.
 #pragma once
 
 #include "math/exp2.h"
 
 // The n of this rounds to -127, whose exponent field is 0: a clamp to here gives 0 with no compare.
 #define NPK_EXP_VANISHES (-127.0f * NPK_LN_2)
-
-typedef struct vf_exp_parts {
-  vf scale;  // 2^n; for scalef, n
-  vf r;      // d - n ln 2
-} vf_exp_parts;
 
 // d - n ln 2. The first part of ln 2 is so short that its product is exact, fused or not.
 NPK_INLINE vf vf_exp_remainder(vf d, vf n) {

@@ -16,5 +16,5 @@ NPK_INLINE vf vf_log_backward_term(vf y, vf dy) {
 
 // The error of vf_exp grows with |y|, which the bound of backward does not allow.
 NPK_INLINE vf vf_log_backward(vf y, vf dy, vf total, float scale) {
-  return vf_mul(vf_fms(vf_exp_p5_finish(vf_exp_p5_reduce(y)), total, dy), vf_set(-scale));
+  return vf_mul(vf_fms(vf_exp_accurate(y), total, dy), vf_set(-scale));
 }

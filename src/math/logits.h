@@ -12,13 +12,17 @@
 // Where the search for a maximum starts. With -inf, a row of -inf would give -inf - -inf.
 #define NPK_LOWEST_MAX (-FLT_MAX)
 
-// exp(scale * (x - max))
-NPK_INLINE vf vf_logit_exp(vf x, vf max, float scale) {
+// The first half of exp(scale * (x - max)).
+NPK_INLINE vf_exp_parts vf_logit_reduce(vf x, vf max, float scale) {
 #if NPK_LANES == 1
-  return vf_exp2((float)(((double)x - max) * ((double)scale * NPK_LOG2_E)));
+  return vf_exp2_reduce((float)(((double)x - max) * ((double)scale * NPK_LOG2_E)));
 #else
-  return vf_exp2(vf_mul(vf_sub(x, max), vf_set(scale * NPK_LOG2_E)));
+  return vf_exp2_reduce(vf_mul(vf_sub(x, max), vf_set(scale * NPK_LOG2_E)));
 #endif
+}
+
+NPK_INLINE vf vf_logit_exp(vf x, vf max, float scale) {
+  return vf_exp2_finish(vf_logit_reduce(x, max, scale));
 }
 
 // scale * (x - max) - log_sum. Halving first keeps the difference from overflowing.
@@ -32,12 +36,17 @@ NPK_INLINE vf vf_logit_log(vf x, vf max, float scale, vf log_sum) {
 }
 
 // Log-softmax takes log1p of a sum that leaves out one maximal term, so small terms must not be
-// added to a 1. This counts the maximal terms in *ties, and returns the exponential of the others.
-NPK_INLINE vf vf_logit_exp_below(vf x, vf max, float scale, vf* ties) {
+// added to a 1. This counts the maximal logits in *ties, and turns them into -inf.
+NPK_INLINE vf vf_without_max(vf x, vf max, vf* ties) {
   const vm is_max = vf_equal(x, max);
   *ties = vf_add(*ties, vf_keep(is_max, vf_set(1.0f)));
-  return vf_select(is_max, vf_set(0.0f), vf_logit_exp(x, max, scale));
+  return vf_select(is_max, vf_set(-INFINITY), x);
 }
 
 // A row that holds +inf has a logsumexp, but its log-softmax is all NaN.
 NPK_INLINE vf vf_nan_if_infinite(vf log_sum, vf max) { return vf_add(log_sum, vf_sub(max, max)); }
+
+// A mask of -inf hides the key, whatever z and the mask's scale are.
+NPK_INLINE vf vf_add_mask(vf z, vf mask, vf mask_scale) {
+  return vf_select(vf_equal(mask, vf_set(-INFINITY)), mask, vf_fma(mask, mask_scale, z));
+}

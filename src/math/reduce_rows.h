@@ -17,21 +17,21 @@ NPK_INLINE vf vf_fold_four(const vf* v, size_t stride, bool add) {
                       vf_fold_pair(v[stride], v[3 * stride], add), add);
 }
 
-NPK_INLINE void npk_reduce_rows(const vf* rows, size_t count, bool add, float* results) {
-  if (count < NPK_LANES || NPK_LANES == 1) {
-    for (size_t r = 0; r < count; r++) {
-      results[r] = add ? vf_reduce_add(rows[r]) : vf_reduce_max(rows[r]);
-    }
-    return;
+// Lane r of the result is that of rows[r]. May write to the rest of rows[NPK_LANES].
+NPK_INLINE vf vf_reduce_rows(vf* rows, size_t count, bool add) {
+  if (count == 1 || NPK_LANES == 1) {
+    return vf_set(add ? vf_reduce_add(rows[0]) : vf_reduce_max(rows[0]));
   }
-#if NPK_LANES == 4
-  vf_store(results, NPK_LANES, vf_fold_four(rows, 1, add));
-#elif NPK_LANES == 8
-  vf_store(results, NPK_LANES,
-           vf_fold_pair(vf_fold_four(rows, 2, add), vf_fold_four(rows + 1, 2, add), add));
-#elif NPK_LANES == 16
+  for (size_t r = count; r < NPK_LANES; r++) {
+    rows[r] = vf_set(1.0f);
+  }
+#if NPK_LANES == 16
   const vf quarters[] = {vf_fold_four(rows, 4, add), vf_fold_four(rows + 1, 4, add),
                          vf_fold_four(rows + 2, 4, add), vf_fold_four(rows + 3, 4, add)};
-  vf_store(results, NPK_LANES, vf_fold_four(quarters, 1, add));
+  return vf_fold_four(quarters, 1, add);
+#elif NPK_LANES == 8
+  return vf_fold_pair(vf_fold_four(rows, 2, add), vf_fold_four(rows + 1, 2, add), add);
+#else
+  return vf_fold_four(rows, 1, add);
 #endif
 }

@@ -13,6 +13,10 @@ typedef uint8_t npk_u8;
 NPK_INLINE vf vf_load_f32(const void* p, size_t n) { return vf_load(p, n, 0.0f); }
 NPK_INLINE void vf_store_f32(void* p, size_t n, vf v) { vf_store(p, n, v); }
 
+NPK_INLINE void vf_stream_if(bool aligned, void* p, vf v) {
+  aligned ? vf_stream(p, v) : vf_store(p, NPK_LANES, v);
+}
+
 NPK_INLINE vf vf_load_bf16(const void* p, size_t n) {
   return vf_from_bits(vi_shift_left(vi_load_u16(p, n), 16));
 }

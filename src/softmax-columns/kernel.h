@@ -36,7 +36,7 @@ typedef struct npk_column_tile {
   size_t y_stride;
   float scale;  // above 0, except for backward
   // [width] each. max starts at -FLT_MAX and the rest at 0. The total is sum + lost; for the two
-  // logarithms it leaves out the maximal terms, which ties counts.
+  // logarithms it leaves out as many maximal terms as ties says.
   float *max, *sum, *lost, *ties;
 } npk_column_tile;
 

@@ -1,5 +1,5 @@
-// Softmax over contiguous rows, in three stages. One call runs up to three, each on another group
-// of rows, in one loop: the loads of one group and the stores of another hide behind the
+// Softmax over contiguous rows, in three stages. A kernel runs up to three in one loop, each a few
+// rows behind the one before: the loads of one row and the stores of another hide behind the
 // exponentials of a third. Results have the same bits whichever stages run together.
 #pragma once
 
@@ -23,11 +23,11 @@ typedef enum npk_read {
   NPK_READ_COUNT,
 } npk_read;
 
-// Stage 2 adds up e = exp(scale * (logits - max)).
+// Stage 2 adds up e = exp(scale * (logits - max)), and sets factor.
 typedef enum npk_sum {
   NPK_SUM_NONE,
-  NPK_SUM_EXP,  // also stores e in kept
-  NPK_SUM_LOG,  // leaves one maximal term out, so the sum is -1 for a row of -inf
+  NPK_SUM_EXP,  // also stores e in kept; the factor is npk_row_factor's
+  NPK_SUM_LOG,  // leaves one maximal term out (so a row of -inf gives -1); the factor is log1p
   NPK_SUM_COUNT,
 } npk_sum;
 
@@ -47,33 +47,51 @@ typedef enum npk_write {
   NPK_WRITE_COUNT,
 } npk_write;
 
-// Exactly n elements of each are touched. Each element is written by stage 3, then stage 2, then
-// stage 1, so a later group may reuse an earlier one's buffers, and any stage may work in place.
-typedef struct npk_row {
-  size_t n;
-  const void* x;
-  const void* mask;
-  float* logits;
-  float* kept;
+// Row r starts at element (r & wrap) * stride, so that rows can take turns in a small buffer.
+typedef struct npk_row_buffer {
+  float* data;
+  size_t stride, wrap;
+} npk_row_buffer;
+
+// A numerator of 0 keeps the factor that was given.
+typedef struct npk_normalizer {
+  float numerator;
+  float if_empty;  // the factor of a row of -inf
+} npk_normalizer;
+
+static inline float npk_row_factor(npk_normalizer normalizer, float sum, float given) {
+  if (normalizer.numerator == 0) {
+    return given + 0 * sum;  // a NaN still spoils its whole row
+  }
+  return sum == 0 ? normalizer.if_empty : normalizer.numerator / sum;
+}
+
+enum { NPK_BATCH_ROWS = 128 };
+
+// Only `length` elements from `begin` on are touched in each row. An element is used by stage 3,
+// then stage 2, then stage 1, so any two of x, logits, kept and y may be the same.
+typedef struct npk_row_batch {
+  const void* x;  // NULL to read the logits so far
   void* y;
-} npk_row;
-
-enum { NPK_GROUP_ROWS = 32 };
-
-typedef struct npk_row_group {
-  size_t count;
-  npk_row rows[NPK_GROUP_ROWS];
-  float mask_scale[NPK_GROUP_ROWS];
-  float max[NPK_GROUP_ROWS];  // at least -FLT_MAX, which a row of -inf leaves as it is
-  float sum[NPK_GROUP_ROWS];
-  float factor[NPK_GROUP_ROWS];
-} npk_row_group;
-
-typedef struct npk_row_stages {
-  npk_row_group *read, *sum, *write;
-  size_t count;  // of rows in each, whose lengths may differ and may be 0
+  size_t x_stride, y_stride;  // in elements
+  npk_row_buffer logits, kept;
+  size_t lag;  // rows from one stage to the next
   float read_factor, cap;
   float scale;  // above 0
-} npk_row_stages;
+  npk_normalizer normalizer;
+  bool ragged;  // or else begin[0] and length[0] hold for all rows, as fused stages need
 
-typedef void npk_softmax_rows_kernel(const npk_row_stages* stages);
+  size_t begin[NPK_BATCH_ROWS], length[NPK_BATCH_ROWS];
+  const void* mask[NPK_BATCH_ROWS];
+  float mask_scale[NPK_BATCH_ROWS];
+  float max[NPK_BATCH_ROWS];  // at least -FLT_MAX, which a row of -inf leaves as it is
+  float sum[NPK_BATCH_ROWS];
+  float factor[NPK_BATCH_ROWS];
+} npk_row_batch;
+
+static inline float* npk_buffer_row(npk_row_buffer buffer, size_t row) {
+  return buffer.data + (row & buffer.wrap) * buffer.stride;
+}
+
+// The kernel's last stage works on the rows [first, end).
+typedef void npk_softmax_rows_kernel(npk_row_batch* batch, size_t first, size_t end);

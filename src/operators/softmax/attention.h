@@ -17,9 +17,11 @@ typedef struct npk_attention_job {
   npk_call call;
 } npk_attention_job;
 
-// Row hooks whose context is the job. The first also writes the zeros of keys out of range.
-npk_row_hook npk_describe_visible_keys, npk_zero_masked_keys_of_nan_rows;
+// The context of this and of the hooks is the job. It also writes the zeros of keys out of range.
+npk_describe_rows npk_describe_visible_keys;
+// A `done` hook: the pipeline fills all of a row that holds a NaN, but hidden keys must be 0.
+npk_totals_hook npk_zero_masked_keys_of_nan_rows;
 
-// Checks the job and, with the given last hook, runs it.
+// Checks the job and runs it, with the two hooks of npk_row_job.
 npk_status npk_run_attention(npk_attention_job* job, const npk_attention_options* options,
-                             npk_row_hook* finish);
+                             npk_totals_hook* adjust, npk_totals_hook* done);

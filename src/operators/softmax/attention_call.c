@@ -89,7 +89,8 @@ static npk_status take_options(npk_attention_job* job, const npk_attention_optio
   return NPK_OK;
 }
 
-static void run(npk_attention_job* job, size_t rows, npk_row_hook* finish) {
+static void run(npk_attention_job* job, size_t rows, npk_totals_hook* adjust,
+                npk_totals_hook* done) {
   const npk_attention_options* o = &job->options;
   const bool masked = o->mask.data != NULL;
   // Where nothing is added to the logits, the scale can wait until the maximum is subtracted.
@@ -103,25 +104,24 @@ static void run(npk_attention_job* job, size_t rows, npk_row_hook* finish) {
       .length = job->shape.keys,
       .x_type = job->type,
       .y_type = o->output_type,
-      .x_step = 1,
-      .y_step = 1,
       .cap = o->softcap != 0 && o->softcap < FLT_MIN ? FLT_MIN : o->softcap,
       .mask = masked ? &o->mask : NULL,
       .sum = NPK_SUM_EXP,
-      .write = job->y ? npk_write_stage(o->output_type, false, rows * job->shape.keys, 1)
-                      : NPK_WRITE_NONE,
+      .write =
+          job->y ? npk_write_stage(o->output_type, false, rows * job->shape.keys) : NPK_WRITE_NONE,
+      .normalizer = {job->op == NPK_ATTENTION ? 1.0f : 0.0f, 0.0f},
       .max_is_given = job->op == NPK_APPLY,
       .nan_wins_max = o->logsumexp != NULL,
       .context = job,
       .describe = npk_describe_visible_keys,
-      .finish = finish,
-      .written = masked && job->y ? npk_zero_masked_keys_of_nan_rows : NULL,
+      .adjust = o->sinks || o->logsumexp ? adjust : NULL,
+      .done = done,
   };
   npk_run_rows(&keys, rows);
 }
 
 npk_status npk_run_attention(npk_attention_job* job, const npk_attention_options* options,
-                             npk_row_hook* finish) {
+                             npk_totals_hook* adjust, npk_totals_hook* done) {
   static const char* const names[] = {"attention_softmax", "softmax_step", "softmax_apply"};
   const npk_attention_shape shape = job->shape;
   const size_t rows = npk_size_multiply(npk_size_multiply(shape.batch, shape.heads), shape.queries);
@@ -135,9 +135,10 @@ npk_status npk_run_attention(npk_attention_job* job, const npk_attention_options
     return status;
   }
 
+  job->y = shape.keys ? job->y : NULL;
   npk_trace trace;
   job->call = npk_begin_call(job->options.threads, &trace);
-  run(job, rows, finish);
+  run(job, rows, adjust, done);
   if (job->call.trace) {
     npk_trace_end(&trace, names[job->op], job->type, "%zux%zux%zux%zu", shape.batch, shape.heads,
                   shape.queries, shape.keys);

@@ -1,14 +1,13 @@
 // Backward along a tensor's rows. A long row is cut into blocks and chunks as in rows.c.
-#include <stdalign.h>
-
 #include "operators/softmax/tensor.h"
 
-enum { BLOCK = NPK_SCRATCH_FLOATS / 2 };
+enum { BLOCK = 16384 };
 
-static float run_stage(const npk_tensor_job* job, npk_type type, npk_backward_stage stage,
+static float run_stage(const npk_tensor_job* job, npk_backward_stage stage,
                        const npk_backward_rows* rows, float total) {
   const bool log = job->op == NPK_OP_LOG_BACKWARD;
-  return NPK_RUN(job->call.trace, job->call.kernels->backward_rows[log][type][stage])(rows, total);
+  return NPK_RUN(job->call.trace, job->call.kernels->backward_rows[log][job->x.type][stage])(rows,
+                                                                                             total);
 }
 
 static npk_backward_rows locate(const npk_tensor_job* job, size_t row, size_t rows, size_t begin) {
@@ -29,27 +28,15 @@ static void run_whole_rows(void* argument, size_t begin, size_t end) {
   const npk_backward_rows first = locate(job, begin, 1, 0);
   const npk_backward_rows others = locate(job, begin, end - begin - 1, 0);
   const npk_backward_rows last = locate(job, end - 1, 1, 0);
-  float total = run_stage(job, job->x.type, NPK_BACKWARD_SUM, &first, 0);
-  total = run_stage(job, job->x.type, NPK_BACKWARD_BOTH, &others, total);
-  run_stage(job, job->x.type, NPK_BACKWARD_WRITE, &last, total);
+  float total = run_stage(job, NPK_BACKWARD_SUM, &first, 0);
+  total = run_stage(job, NPK_BACKWARD_BOTH, &others, total);
+  run_stage(job, NPK_BACKWARD_WRITE, &last, total);
 }
 
 static float run_block(const npk_tensor_job* job, npk_backward_stage stage, size_t row,
                        size_t index, float total) {
-  npk_backward_rows block = locate(job, row, 1, index * BLOCK);
-  if (npk_has_contiguous_rows(job)) {
-    return run_stage(job, job->x.type, stage, &block, total);
-  }
-  alignas(64) float y[BLOCK];
-  alignas(64) float dy[BLOCK];
-  npk_gather(&job->call, job->x.type, block.n, block.y, job->x.axis_stride, y);
-  npk_gather(&job->call, job->x.type, block.n, block.dy, job->x.axis_stride, dy);
-  const npk_backward_rows gathered = {1, block.n, y, dy, 0, dy, 0, block.scale};
-  total = run_stage(job, NPK_F32, stage, &gathered, total);
-  if (stage == NPK_BACKWARD_WRITE) {
-    npk_scatter(&job->call, job->y.type, block.n, dy, block.dx, job->y.axis_stride, 1.0f);
-  }
-  return total;
+  const npk_backward_rows block = locate(job, row, 1, index * BLOCK);
+  return run_stage(job, stage, &block, total);
 }
 
 typedef struct long_row {
@@ -95,7 +82,7 @@ static void run_long_row(const void* job, size_t index, const npk_threads* threa
 }
 
 void npk_run_backward_rows(npk_tensor_job* job) {
-  if (job->axis <= BLOCK && npk_has_contiguous_rows(job)) {
+  if (job->axis <= BLOCK) {
     npk_run_tasks(job->call.threads, job->outer, job->axis, run_whole_rows, job);
   } else {
     npk_run_long_rows(job->call.threads, job->outer, job->axis, run_long_row, job);

@@ -8,10 +8,16 @@
 #include "operators/arguments.h"
 #include "operators/parallel.h"
 
+#if defined(_MSC_VER) && !defined(__clang__)
+#define NPK_NOINLINE __declspec(noinline)
+#else
+#define NPK_NOINLINE __attribute__((noinline))
+#endif
+
 enum {
   NPK_SCRATCH_FLOATS = 4096,  // half of the stack that a call may use
   NPK_LINE_FLOATS = 16,       // a cache line, and the widest vector
-  NPK_MAX_CHUNKS = 256,       // of one long row
+  NPK_MAX_CHUNKS = 512,       // of one long row
 };
 
 typedef struct npk_call {
@@ -57,17 +63,6 @@ void npk_run_long_rows(const npk_threads* threads, size_t rows, size_t length,
                        npk_long_row_work* work, const void* job);
 
 void npk_convert(const npk_call* call, npk_type from, npk_type to, npk_block_copy copy);
-
-// Between n elements that lie `step` apart and n adjacent floats.
-static inline void npk_gather(const npk_call* call, npk_type type, size_t n, const void* from,
-                              size_t step, float* to) {
-  npk_convert(call, type, NPK_F32, (npk_block_copy){n, 1, from, step, to, 1, call->read_factor});
-}
-
-static inline void npk_scatter(const npk_call* call, npk_type type, size_t n, const float* from,
-                               void* to, size_t step, float factor) {
-  npk_convert(call, NPK_F32, type, (npk_block_copy){n, 1, from, 1, to, step, factor});
-}
 
 // As strchr does, this leaves it to the caller not to write to an input.
 static inline void* npk_element(const void* base, npk_type type, size_t index) {

@@ -4,46 +4,43 @@
 #include "operators/softmax/rows.h"
 #include "operators/softmax/tensor.h"
 
-static void describe(const void* context, size_t first, npk_row_group* group) {
-  const npk_tensor_job job = *(const npk_tensor_job*)context;
-  for (size_t r = 0, count = group->count; r < count; r++) {
-    group->rows[r].n = job.axis;
-    group->rows[r].x = npk_at(&job.x, first + r, 0, 0);
-    group->rows[r].y = job.op == NPK_OP_LOGSUMEXP ? NULL : npk_at(&job.y, first + r, 0, 0);
-    group->max[r] = -FLT_MAX;
+static size_t describe(void* context, size_t first, size_t count, npk_row_batch* batch) {
+  const npk_tensor_job* job = context;
+  batch->x = npk_at(&job->x, first, 0, 0);
+  batch->y = job->op == NPK_OP_LOGSUMEXP ? NULL : npk_at(&job->y, first, 0, 0);
+  batch->x_stride = job->x.outer_stride;
+  batch->y_stride = job->y.outer_stride;
+  batch->length[0] = job->axis;
+  for (size_t r = 0; r < count; r++) {
+    batch->max[r] = -FLT_MAX;
+    batch->factor[r] = 1;
   }
+  return count;
 }
 
-static void finish(const void* context, size_t first, npk_row_group* group) {
+static void store_logsumexp(void* context, npk_row_totals rows) {
   const npk_tensor_job* job = context;
-  if (job->op == NPK_OP_SOFTMAX) {
-    for (size_t r = 0; r < group->count; r++) {
-      group->factor[r] = job->output_factor / group->sum[r];
-    }
-    return;
-  }
-  NPK_RUN(job->call.trace, job->call.kernels->log1p)(group->count, group->sum, group->factor);
-  for (size_t r = 0; job->op == NPK_OP_LOGSUMEXP && r < group->count; r++) {
-    float* y = npk_at(&job->y, first + r, 0, 0);
-    *y = (float)((double)job->call.scale * group->max[r] + group->factor[r]);
+  float* y = npk_at(&job->y, rows.first, 0, 0);
+  for (size_t r = 0; r < rows.count; r++) {
+    y[r] = (float)((double)job->call.scale * rows.max[r] + rows.factor[r]);
   }
 }
 
 void npk_run_forward_rows(npk_tensor_job* job) {
-  const npk_write write = npk_write_stage(job->y.type, job->op == NPK_OP_LOG,
-                                          job->outer * job->axis, job->y.axis_stride);
+  const bool reduces = job->op == NPK_OP_LOGSUMEXP;
   npk_row_job rows = {
       .call = &job->call,
       .length = job->axis,
       .x_type = job->x.type,
       .y_type = job->y.type,
-      .x_step = job->x.axis_stride,
-      .y_step = job->y.axis_stride,
       .sum = job->op == NPK_OP_SOFTMAX ? NPK_SUM_EXP : NPK_SUM_LOG,
-      .write = job->op == NPK_OP_LOGSUMEXP ? NPK_WRITE_NONE : write,
+      .write = reduces
+                   ? NPK_WRITE_NONE
+                   : npk_write_stage(job->y.type, job->op == NPK_OP_LOG, job->outer * job->axis),
+      .normalizer = {job->output_factor, NAN},
       .context = job,
       .describe = describe,
-      .finish = finish,
+      .done = reduces ? store_logsumexp : NULL,
   };
   npk_run_rows(&rows, job->outer);
 }

@@ -2,32 +2,21 @@
 // are already relative to the new ones.
 #include "operators/softmax/attention.h"
 
-static void fold_into_states(const void* context, size_t first, npk_row_group* group) {
+static void fold_into_states(void* context, npk_row_totals rows) {
   const npk_attention_job* job = context;
-  npk_softmax_state* states = job->states + first;
-  float unwanted[NPK_GROUP_ROWS];
-  float* rescale = job->rescale ? job->rescale + first : unwanted;
-  for (size_t r = 0; r < group->count; r++) {
-    rescale[r] = states[r].max - group->max[r];
+  npk_softmax_state* states = job->states + rows.first;
+  float unwanted[NPK_BATCH_ROWS];
+  float* rescale = job->rescale ? job->rescale + rows.first : unwanted;
+  for (size_t r = 0; r < rows.count; r++) {
+    rescale[r] = states[r].max == -INFINITY ? -INFINITY : states[r].max - rows.max[r];
   }
-  NPK_RUN(job->call.trace, job->call.kernels->exp)(group->count, rescale, rescale);
-  for (size_t r = 0; r < group->count; r++) {
-    if (states[r].max == -INFINITY) {
-      rescale[r] = 0;  // also beside a NaN
-    }
-    if (group->sum[r] != 0) {  // or else no key is visible, and the max may be a stand-in for -inf
-      states[r].max = group->max[r];
-    }
-    states[r].sum = (float)((double)states[r].sum * rescale[r] + group->sum[r]);
-    group->factor[r] = isnan(states[r].sum) ? NAN : 1.0f;
+  NPK_RUN(job->call.trace, job->call.kernels->exp)(rows.count, rescale, rescale);
+  for (size_t r = 0; r < rows.count; r++) {
+    // With no visible key the sum is 0, and the max may be a stand-in for -inf.
+    states[r].max = rows.sum[r] != 0 ? rows.max[r] : states[r].max;
+    states[r].sum = (float)((double)states[r].sum * rescale[r] + rows.sum[r]);
   }
-}
-
-static void divide_by_states(const void* context, size_t first, npk_row_group* group) {
-  const npk_softmax_state* states = ((const npk_attention_job*)context)->states + first;
-  for (size_t r = 0; r < group->count; r++) {
-    group->factor[r] = states[r].sum == 0 ? 0 : 1 / states[r].sum;
-  }
+  npk_zero_masked_keys_of_nan_rows(context, rows);
 }
 
 npk_status npk_softmax_step(npk_type type, size_t queries, size_t keys, const void* x, void* p,
@@ -40,7 +29,7 @@ npk_status npk_softmax_step(npk_type type, size_t queries, size_t keys, const vo
                            .y = p,
                            .states = states,
                            .rescale = rescale};
-  return npk_run_attention(&job, options, fold_into_states);
+  return npk_run_attention(&job, options, NULL, fold_into_states);
 }
 
 npk_status npk_softmax_apply(npk_type type, size_t queries, size_t keys, const void* x, void* y,
@@ -52,11 +41,11 @@ npk_status npk_softmax_apply(npk_type type, size_t queries, size_t keys, const v
                            .x = x,
                            .y = y,
                            .states = (npk_softmax_state*)states};
-  return npk_run_attention(&job, options, divide_by_states);
+  return npk_run_attention(&job, options, NULL, npk_zero_masked_keys_of_nan_rows);
 }
 
 npk_softmax_state npk_softmax_merge(npk_softmax_state a, npk_softmax_state b) {
-  const npk_totals merged =
-      npk_merge_totals((npk_totals){a.max, a.sum}, (npk_totals){b.max, b.sum}, 1.0f, false);
+  const npk_part merged =
+      npk_merge_parts((npk_part){a.max, a.sum}, (npk_part){b.max, b.sum}, 1.0f, false);
   return (npk_softmax_state){merged.max, (float)merged.sum};
 }

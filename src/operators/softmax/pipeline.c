@@ -1,189 +1,201 @@
-// Moves groups of rows through the three stages, so that each turn reads one group, sums the one
-// before, and writes the one before that.
+// Moves batches of rows through the three stages, fused where there is a kernel for that.
 #include <stdalign.h>
 #include <string.h>
 
 #include "operators/softmax/rows.h"
 
-// A group is as much as leaves the three stages' data in the first-level cache.
-enum { GROUP_FLOATS = 2048 };
+// From one stage to the next: far enough to hide the latency of a row's reductions, or where
+// stages run alone, the cost of a call; and near enough to stay in the first-level cache.
+enum { FUSED_LAG_FLOATS = 1024, LAG_FLOATS = 2048, MAX_LAG = NPK_BATCH_ROWS / 4 };
+
+// Rows beyond this are faster as blocks, which hide the search for the maximum even in a lone row.
+enum { MAX_FLOATS_IN_Y = 16384 };
+
+// A result this large would only push itself out of the cache.
+enum { STREAMED_FLOATS = 4 << 20 };
 
 typedef struct pipeline {
   const npk_row_job* job;
   npk_read reads[3];  // in order: the type, the cap, the mask
   size_t read_count;
-  bool staged;  // the logits are on the stack, not in x
-  size_t pitch, group_rows;
-  float* buffers[2];  // for even and odd groups
+  size_t first, count;  // the batch's rows
+  npk_row_batch batch;
 } pipeline;
-
-static npk_read mask_stage(npk_type type) {
-  return type == NPK_BOOL ? NPK_READ_MASK_BOOL : (npk_read)(NPK_READ_MASK_F32 + type);
-}
 
 static void plan_reads(pipeline* p) {
   const npk_row_job* job = p->job;
-  if (job->reading == NPK_READS_NOTHING) {
-    p->reads[0] = NPK_READ_NONE;
-    p->read_count = 1;
-    p->staged = false;
-    return;
-  }
-  const bool gathers = job->x_step != 1;  // which also converts and multiplies
   const bool only_multiplies = job->call->read_factor != 1 && job->cap == 0 && !job->mask;
   p->read_count = 0;
-  if (!gathers && (job->x_type != NPK_F32 || only_multiplies)) {
+  if (job->x_type != NPK_F32 || only_multiplies) {
     p->reads[p->read_count++] = (npk_read)(NPK_READ_F32 + job->x_type);
   }
   if (job->cap != 0) {
     p->reads[p->read_count++] = NPK_READ_CAP;
   }
   if (job->mask) {
-    p->reads[p->read_count++] = mask_stage(job->mask->type);
+    const npk_type type = job->mask->type;
+    p->reads[p->read_count++] = type == NPK_BOOL ? NPK_READ_MASK_BOOL : NPK_READ_MASK_F32 + type;
   }
-  p->staged = gathers || p->read_count != 0;
-  if (p->read_count == 0) {
-    p->reads[p->read_count++] = job->reading == NPK_READS_ALL ? NPK_READ_MAX : NPK_READ_NONE;
+  if (p->read_count == 0 || job->reading == NPK_READS_NOTHING) {
+    p->reads[0] = job->reading == NPK_READS_ALL ? NPK_READ_MAX : NPK_READ_NONE;
+    p->read_count = 1;
   }
 }
 
-static void start_group(const pipeline* p, npk_row_group* group, size_t first, size_t count,
-                        float* buffer) {
+// Whether the logits differ from x, and so need a buffer.
+static bool forms_logits(const pipeline* p) { return p->reads[0] > NPK_READ_MAX; }
+
+static bool can_fuse(const pipeline* p, npk_read read, npk_sum sum, npk_write write) {
+  return p->read_count == 1 && !p->batch.ragged &&
+         p->job->call->kernels->rows[read][sum][write].run;
+}
+
+static void place_buffers(pipeline* p, float* scratch) {
   const npk_row_job* job = p->job;
-  group->count = count;
-  job->describe(job->context, first, group);
-  for (size_t r = 0; r < count; r++, buffer += p->pitch) {
-    npk_row* row = &group->rows[r];
-    row->logits = p->staged ? buffer : (float*)row->x;
-    row->kept = job->keeps_in_y ? row->y : buffer;
+  npk_row_batch* batch = &p->batch;
+  const size_t pitch = npk_round_up(job->length, NPK_LINE_FLOATS);
+  const bool fused = !job->adjust && can_fuse(p, p->reads[0], job->sum, job->write);
+  batch->lag = 1;
+  while (batch->lag < npk_min(p->count, MAX_LAG) &&
+         2 * batch->lag * pitch <= (fused ? FUSED_LAG_FLOATS : LAG_FLOATS)) {
+    batch->lag *= 2;
   }
-  for (size_t r = count; r < p->group_rows; r++) {  // a fused kernel takes equal groups
-    group->rows[r] = (npk_row){0};
-    group->max[r] = group->mask_scale[r] = group->factor[r] = 0;
-  }
+  // A slot is in use from the stage that fills it to the last that reads it.
+  const size_t slots = forms_logits(p) && 2 * pitch <= NPK_SCRATCH_FLOATS ? 2 : 1;
+  batch->kept = job->works_in_y ? (npk_row_buffer){batch->y, batch->y_stride, SIZE_MAX}
+                                : (npk_row_buffer){scratch, pitch, slots * batch->lag - 1};
+  batch->logits =
+      forms_logits(p) ? batch->kept : (npk_row_buffer){(float*)batch->x, batch->x_stride, SIZE_MAX};
 }
 
-static void run_stage(const pipeline* p, const npk_row_stages* stages, npk_read read, npk_sum sum,
-                      npk_write write) {
-  NPK_RUN(p->job->call->trace, p->job->call->kernels->rows[read][sum][write])(stages);
+static void run_kernel(pipeline* p, npk_read read, npk_sum sum, npk_write write, size_t first,
+                       size_t count) {
+  NPK_RUN(p->job->call->trace, p->job->call->kernels->rows[read][sum][write])
+  (&p->batch, first, first + count);
 }
 
-static void read_alone(const pipeline* p, npk_row_stages stages) {
-  const npk_row_job* job = p->job;
-  npk_row_group* group = stages.read;
-  for (size_t r = 0; p->staged && job->x_step != 1 && r < group->count; r++) {
-    const npk_row* row = &group->rows[r];
-    npk_gather(job->call, job->x_type, row->n, row->x, job->x_step, row->logits);
+// Each step after the first works on the logits so far, and only the last one's maximum counts.
+static void read_in_steps(pipeline* p, size_t first, size_t count) {
+  npk_row_batch* batch = &p->batch;
+  const void* x = batch->x;
+  float lowest[MAX_LAG];
+  memcpy(lowest, batch->max + first, count * sizeof(float));
+  for (size_t step = 0; step < p->read_count; step++) {
+    memcpy(batch->max + first, lowest, count * sizeof(float));
+    run_kernel(p, p->reads[step], NPK_SUM_NONE, NPK_WRITE_NONE, first, count);
+    batch->x = NULL;
+    batch->read_factor = 1;
   }
-  // Each later step works on the logits so far, and only the last one's maximum counts.
-  for (size_t step = 0; step + 1 < p->read_count; step++) {
-    float lowest[NPK_GROUP_ROWS];
-    memcpy(lowest, group->max, sizeof lowest);
-    run_stage(p, &stages, p->reads[step], NPK_SUM_NONE, NPK_WRITE_NONE);
-    memcpy(group->max, lowest, sizeof lowest);
-    stages.read_factor = 1;
-    for (size_t r = 0; r < group->count; r++) {
-      group->rows[r].x = group->rows[r].logits;
-    }
-  }
-  if (p->reads[p->read_count - 1] != NPK_READ_NONE) {
-    run_stage(p, &stages, p->reads[p->read_count - 1], NPK_SUM_NONE, NPK_WRITE_NONE);
-  }
-}
-
-static void write_scattered(const pipeline* p, const npk_row_stages* stages) {
-  const npk_row_job* job = p->job;
-  npk_row_group* group = stages->write;
-  void* targets[NPK_GROUP_ROWS];
-  for (size_t r = 0; r < group->count; r++) {
-    targets[r] = group->rows[r].y;
-    group->rows[r].y = group->rows[r].kept;
-  }
-  run_stage(p, stages, NPK_READ_NONE, NPK_SUM_NONE, job->write);
-  for (size_t r = 0; r < group->count; r++) {
-    const npk_row* row = &group->rows[r];
-    npk_scatter(job->call, job->y_type, row->n, row->kept, targets[r], job->y_step, 1.0f);
-  }
-}
-
-static void run_turn(const pipeline* p, const npk_row_stages* stages) {
-  const npk_row_job* job = p->job;
-  const npk_read read = stages->read ? p->reads[0] : NPK_READ_NONE;
-  const npk_sum sum = stages->sum ? job->sum : NPK_SUM_NONE;
-  const npk_write write = stages->write ? job->write : NPK_WRITE_NONE;
-  const bool simple = p->read_count == 1 && job->x_step == 1 && job->y_step == 1;
-  if (simple && job->call->kernels->rows[read][sum][write].run) {
-    run_stage(p, stages, read, sum, write);
-    return;
-  }
-  if (write != NPK_WRITE_NONE && job->y_step != 1) {
-    write_scattered(p, stages);
-  } else if (write != NPK_WRITE_NONE) {
-    run_stage(p, stages, NPK_READ_NONE, NPK_SUM_NONE, write);
-  }
-  if (sum != NPK_SUM_NONE) {
-    run_stage(p, stages, NPK_READ_NONE, sum, NPK_WRITE_NONE);
-  }
-  if (stages->read) {
-    read_alone(p, *stages);
-  }
+  batch->x = x;
+  batch->read_factor = p->job->call->read_factor;
 }
 
 // Both +inf and NaN make the sum NaN, and only the logits tell them apart.
-static void let_nan_win_max(npk_row_group* group) {
-  for (size_t r = 0; r < group->count; r++) {
-    for (size_t i = 0; group->max[r] == INFINITY && i < group->rows[r].n; i++) {
-      if (isnan(group->rows[r].logits[i])) {
-        group->max[r] = NAN;
+static void let_nan_win_max(npk_row_batch* batch, size_t first, size_t count) {
+  for (size_t row = first; row < first + count; row++) {
+    const size_t range = batch->ragged ? row : 0;
+    for (size_t i = 0; batch->max[row] == INFINITY && i < batch->length[range]; i++) {
+      if (isnan(npk_buffer_row(batch->logits, row)[batch->begin[range] + i])) {
+        batch->max[row] = NAN;
       }
     }
   }
 }
 
-static void run_groups(const pipeline* p, size_t begin, size_t end) {
-  const npk_row_job* job = p->job;
-  npk_row_group groups[3];
-  npk_row_stages stages = {.count = p->group_rows,
-                           .read_factor = job->call->read_factor,
-                           .cap = job->cap,
-                           .scale = job->call->scale};
-  for (size_t turn = 0, first = begin; first < end || stages.read || stages.sum;
-       turn++, first += p->group_rows) {
-    stages.write = stages.sum;
-    stages.sum = stages.read;
-    stages.read = first < end ? &groups[turn % 3] : NULL;
-    if (stages.read) {
-      start_group(p, stages.read, first, npk_min(p->group_rows, end - first), p->buffers[turn % 2]);
-    }
-    run_turn(p, &stages);
-    if (stages.read && job->nan_wins_max) {
-      let_nan_win_max(stages.read);
-    }
-    if (stages.sum && job->finish) {
-      job->finish(job->context, first - p->group_rows, stages.sum);
-    }
-    if (stages.write && job->written) {
-      job->written(job->context, first - 2 * p->group_rows, stages.write);
-    }
-  }
+static npk_row_totals totals_of(pipeline* p, size_t first, size_t count) {
+  npk_row_batch* batch = &p->batch;
+  return (npk_row_totals){p->first + first, count, batch->max + first, batch->sum + first,
+                          batch->factor + first};
 }
 
-void npk_run_pipeline(void* job, size_t begin, size_t end) {
+// At time t, row t is read, row t - lag summed, and row t - 2 * lag written. This goes on from t
+// for as long as one call to each kernel can, and returns the time reached.
+static size_t run_turn(pipeline* p, size_t t) {
+  const npk_row_job* job = p->job;
+  const size_t lag = p->batch.lag;
+  bool active[3];
+  size_t span = SIZE_MAX;
+  for (size_t stage = 0, start = 0; stage < 3; stage++, start += lag) {
+    active[stage] = t - start < p->count;
+    if (t < start + p->count) {
+      span = npk_min(span, (active[stage] ? start + p->count : start) - t);
+    }
+  }
+  const npk_read read = active[0] ? p->reads[0] : NPK_READ_NONE;
+  const npk_sum sum = active[1] ? job->sum : NPK_SUM_NONE;
+  const npk_write write = active[2] ? job->write : NPK_WRITE_NONE;
+
+  if (can_fuse(p, read, sum, write)) {
+    span = job->adjust ? npk_min(span, lag) : span;
+    run_kernel(p, read, sum, write, t - (write ? 2 * lag : (sum ? lag : 0)), span);
+  } else {
+    span = npk_min(span, lag);
+    if (write) {
+      run_kernel(p, NPK_READ_NONE, NPK_SUM_NONE, write, t - 2 * lag, span);
+    }
+    if (sum) {
+      run_kernel(p, NPK_READ_NONE, sum, NPK_WRITE_NONE, t - lag, span);
+    }
+    if (read && p->read_count > 1) {
+      read_in_steps(p, t, span);
+    } else if (read) {
+      run_kernel(p, read, NPK_SUM_NONE, NPK_WRITE_NONE, t, span);
+    }
+  }
+  if (read && job->nan_wins_max) {
+    let_nan_win_max(&p->batch, t, span);
+  }
+  if (sum && job->adjust) {
+    job->adjust(job->context, totals_of(p, t - lag, span));
+  }
+  return t + span;
+}
+
+void npk_run_pipeline(void* argument, size_t begin, size_t end) {
+  const npk_row_job* job = argument;
   alignas(64) float scratch[NPK_SCRATCH_FLOATS];
   pipeline p;
   p.job = job;
   plan_reads(&p);
-  p.pitch = npk_round_up(npk_max(p.job->length, 1), NPK_LINE_FLOATS);
-  p.group_rows = npk_min(npk_min(end - begin, NPK_GROUP_ROWS), npk_max(GROUP_FLOATS / p.pitch, 1));
+  p.batch.read_factor = job->call->read_factor;
+  p.batch.cap = job->cap;
+  p.batch.scale = job->call->scale;
+  p.batch.normalizer = job->normalizer;
+  // Logits wait two turns to be written. If the stack has no room for that, rows go one by one.
+  const bool crowded =
+      forms_logits(&p) && job->write && !job->works_in_y && job->length > NPK_SCRATCH_FLOATS / 2;
 
-  // Staged logits wait two turns to be written, so groups take turns in two halves of the scratch.
-  // Rows too long for a half go through one at a time.
-  const bool waits = p.staged && p.job->write != NPK_WRITE_NONE;
-  const bool fits_half = p.pitch <= NPK_SCRATCH_FLOATS / 2;
-  p.buffers[0] = scratch;
-  p.buffers[1] = waits && fits_half ? scratch + NPK_SCRATCH_FLOATS / 2 : scratch;
-  const size_t together = waits && !fits_half ? 1 : end - begin;
-  for (size_t first = begin; first < end; first += together) {
-    run_groups(&p, first, first + together);
+  for (p.first = begin; p.first < end; p.first += p.count) {
+    p.batch.ragged = false;
+    p.batch.begin[0] = 0;
+    const size_t most = crowded ? 1 : npk_min(end - p.first, NPK_BATCH_ROWS);
+    p.count = job->describe(job->context, p.first, most, &p.batch);
+    place_buffers(&p, scratch);
+    for (size_t t = 0; t < p.count + 2 * p.batch.lag;) {
+      t = run_turn(&p, t);
+    }
+    if (job->done) {
+      job->done(job->context, totals_of(&p, 0, p.count));
+    }
   }
+}
+
+npk_write npk_write_stage(npk_type type, bool log, size_t elements) {
+  if (type == NPK_F32 && elements >= STREAMED_FLOATS) {
+    return log ? NPK_WRITE_LOG_STREAM : NPK_WRITE_STREAM;
+  }
+  return (npk_write)((log ? NPK_WRITE_LOG_F32 : NPK_WRITE_F32) + type);
+}
+
+void npk_run_rows(npk_row_job* job, size_t rows) {
+  const bool has_room_in_y = job->write && job->y_type == NPK_F32;
+  if (job->length > (has_room_in_y ? MAX_FLOATS_IN_Y : NPK_SCRATCH_FLOATS)) {
+    npk_run_long_rows(job->call->threads, rows, job->length, npk_run_long_row, job);
+    return;
+  }
+  if (has_room_in_y && job->length > NPK_SCRATCH_FLOATS / 2) {
+    job->works_in_y = true;
+    job->write = npk_write_stage(NPK_F32, job->sum == NPK_SUM_LOG, 0);
+  }
+  npk_run_tasks(job->call->threads, rows, job->length, npk_run_pipeline, job);
 }

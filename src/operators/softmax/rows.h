@@ -5,44 +5,55 @@
 
 #include "operators/softmax/call.h"
 
-// Each hook gets the group->count rows that start at row `first`.
-typedef void npk_row_hook(const void* context, size_t first, npk_row_group* group);
+// The totals of the rows [first, first + count).
+typedef struct npk_row_totals {
+  size_t first, count;
+  float *max, *sum, *factor;
+} npk_row_totals;
+
+typedef void npk_totals_hook(void* context, npk_row_totals totals);
+
+// Sets up to `count` rows of a batch, from row `first` on, and returns how many: x, y and their
+// strides, begin, length, max, factor, and with a mask, mask and mask_scale. The batch starts out
+// not ragged, with begin[0] at 0.
+typedef size_t npk_describe_rows(void* context, size_t first, size_t count, npk_row_batch* batch);
 
 // What the later stages need of the first.
 typedef enum npk_reading { NPK_READS_ALL, NPK_READS_LOGITS, NPK_READS_NOTHING } npk_reading;
 
 typedef struct npk_row_job {
   const npk_call* call;
-  size_t length;  // no row is longer
+  size_t length;  // no row ends later
   npk_type x_type, y_type;
-  size_t x_step, y_step;  // between a row's elements
-  float cap;              // 0 for none
-  const npk_mask* mask;   // NULL for none
+  float cap;             // 0 for none
+  const npk_mask* mask;  // NULL for none
   npk_reading reading;
   npk_sum sum;
   npk_write write;
+  npk_normalizer normalizer;
   bool max_is_given;  // by describe, and nobody needs the sum
-  bool nan_wins_max;  // a row that holds +inf and NaN gets NaN as its max
-  bool keeps_in_y;    // the exponentials go to y, not to the stack
+  bool nan_wins_max;  // a row that holds +inf and NaN gets NaN as its max; needs `adjust`
+  bool works_in_y;    // what does not stay in x goes to y, not to the stack
 
-  const void* context;
-  npk_row_hook* describe;  // sets n, x, y, max, and with a mask, mask and mask_scale
-  npk_row_hook* finish;    // optional; given max and sum, sets factor
-  npk_row_hook* written;   // optional
+  void* context;
+  npk_describe_rows* describe;
+  npk_totals_hook* adjust;  // optional: may change the factors before rows are written
+  npk_totals_hook* done;    // optional: after they are
 } npk_row_job;
 
-// The stage that stores so many results, y_step apart.
-npk_write npk_write_stage(npk_type type, bool log, size_t elements, size_t y_step);
+// The stage that stores so many results.
+npk_write npk_write_stage(npk_type type, bool log, size_t elements);
 
 void npk_run_rows(npk_row_job* job, size_t rows);
 
-// An npk_work for rows that fit the stack, which long rows also use for their blocks.
+// An npk_work for rows that fit the stack or work in y. Longer ones use it for their blocks.
 void npk_run_pipeline(void* job, size_t begin, size_t end);
+npk_long_row_work npk_run_long_row;
 
 // The totals of a part of a row. With `log`, sum leaves one maximal term out.
-typedef struct npk_totals {
+typedef struct npk_part {
   float max;
   double sum;
-} npk_totals;
+} npk_part;
 
-npk_totals npk_merge_totals(npk_totals a, npk_totals b, float scale, bool log);
+npk_part npk_merge_parts(npk_part a, npk_part b, float scale, bool log);

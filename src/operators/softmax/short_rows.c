@@ -28,29 +28,17 @@ static void run_staged(void* argument, size_t begin, size_t end) {
   const size_t batch = NPK_SCRATCH_FLOATS / 2 / NPK_LINE_FLOATS / n * NPK_LINE_FLOATS;
   for (size_t first = begin; first < end; first += batch) {
     const size_t rows = npk_min(batch, end - first);
-    if (npk_has_contiguous_rows(job)) {
-      npk_convert(call, job->x.type, NPK_F32,
-                  (npk_block_copy){rows, n, npk_at(&job->x, first, 0, 0), job->x.outer_stride,
-                                   buffer, n, call->read_factor});
-      run_kernel(job, rows, buffer, n, buffer, n);
-      npk_convert(call, NPK_F32, job->y.type,
-                  (npk_block_copy){rows, n, buffer, n, npk_at(&job->y, first, 0, 0),
-                                   job->y.outer_stride, job->output_factor});
-      continue;
-    }
-    for (size_t r = 0; r < rows; r++) {
-      npk_gather(call, job->x.type, n, npk_at(&job->x, first + r, 0, 0), job->x.axis_stride,
-                 buffer + r * n);
-    }
+    npk_convert(call, job->x.type, NPK_F32,
+                (npk_block_copy){rows, n, npk_at(&job->x, first, 0, 0), job->x.outer_stride, buffer,
+                                 n, call->read_factor});
     run_kernel(job, rows, buffer, n, buffer, n);
-    for (size_t r = 0; r < rows; r++) {
-      npk_scatter(call, job->y.type, n, buffer + r * n, npk_at(&job->y, first + r, 0, 0),
-                  job->y.axis_stride, job->output_factor);
-    }
+    npk_convert(call, NPK_F32, job->y.type,
+                (npk_block_copy){rows, n, buffer, n, npk_at(&job->y, first, 0, 0),
+                                 job->y.outer_stride, job->output_factor});
   }
 }
 
 void npk_run_short_rows(npk_tensor_job* job) {
-  const bool direct = npk_is_plain_f32(job) && npk_has_contiguous_rows(job);
-  npk_run_tasks(job->call.threads, job->outer, job->axis, direct ? run_direct : run_staged, job);
+  npk_run_tasks(job->call.threads, job->outer, job->axis,
+                npk_is_plain_f32(job) ? run_direct : run_staged, job);
 }

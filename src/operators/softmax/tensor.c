@@ -89,7 +89,8 @@ static void route(npk_tensor_job* job) {
     for (size_t i = 0; i < job->outer * job->inner; i++) {
       ((float*)job->y.data)[i] = -INFINITY;
     }
-  } else if (job->inner > 1 || (!normalizes && job->axis <= TRANSPOSED_ROW_LENGTH)) {
+  } else if (job->inner > 1 || !npk_has_contiguous_rows(job) ||
+             (!normalizes && job->axis <= TRANSPOSED_ROW_LENGTH)) {
     npk_run_columns(job);
   } else if (normalizes && job->axis <= NPK_SHORT_ROW_VECTORS * job->call.kernels->lanes) {
     npk_run_short_rows(job);

@@ -1,5 +1,6 @@
 // A checked call on an [outer, axis, inner] tensor, and the routes that it can take. The route
-// depends only on the operator, the axis and the inner size, which keeps a row's bits the same.
+// depends only on the operator, the types and the shape of one slab, which keeps a row's bits the
+// same.
 #pragma once
 
 #include "operators/softmax/call.h"

@@ -55,7 +55,7 @@ static size_t clamp(int64_t key, size_t length) {
   return (uint64_t)key < length ? (size_t)key : length;
 }
 
-static void* zero_outside(const npk_attention_job* job, size_t row, size_t begin, size_t end) {
+static void zero_outside(const npk_attention_job* job, size_t row, size_t begin, size_t end) {
   const npk_type type = job->options.output_type;
   void* y = npk_element(job->y, type, row * job->options.y_stride);
   if (begin != 0) {
@@ -64,66 +64,109 @@ static void* zero_outside(const npk_attention_job* job, size_t row, size_t begin
   if (end != job->shape.keys) {
     memset(npk_element(y, type, end), 0, (job->shape.keys - end) * npk_type_size(type));
   }
-  return npk_element(y, type, begin);
 }
 
-void npk_describe_visible_keys(const void* context, size_t first, npk_row_group* group) {
+typedef struct query {
+  size_t batch, head, index;
+} query;
+
+static query query_of_row(npk_attention_shape shape, size_t row) {
+  const size_t heads = row / shape.queries;
+  return (query){heads / shape.heads, heads % shape.heads, row % shape.queries};
+}
+
+static const void* mask_row(const npk_mask* mask, query q, size_t key) {
+  return npk_element(mask->data, mask->type,
+                     q.batch * mask->batch_stride + q.head * mask->head_stride +
+                         q.index * mask->query_stride + key);
+}
+
+// These two describe `count` rows of one head, from the batch's row r on.
+static void describe_ranges(const npk_attention_job* job, query q, size_t r, size_t count,
+                            npk_row_batch* batch) {
+  const range keys = range_of_batch(job, q.batch);
+  for (int64_t index = (int64_t)q.index; count != 0; count--, r++, index++) {
+    batch->begin[r] = clamp(keys.begin + index, keys.length);
+    batch->length[r] = clamp(keys.end + index, keys.length) - batch->begin[r];
+    batch->ragged |= batch->begin[r] != batch->begin[0] || batch->length[r] != batch->length[0];
+  }
+}
+
+static void describe_masks(const npk_attention_job* job, query q, size_t r, size_t count,
+                           bool ranged, npk_row_batch* batch) {
+  const npk_mask mask = job->options.mask;
+  const float scale = job->options.mask_scales ? job->options.mask_scales[q.head] : 1.0f;
+  for (; count != 0; count--, r++, q.index++) {
+    batch->mask[r] = mask_row(&mask, q, ranged ? batch->begin[r] : 0);
+    batch->mask_scale[r] = scale;
+  }
+}
+
+static void describe_states(const npk_attention_job* job, size_t first, size_t count,
+                            npk_row_batch* batch) {
+  for (size_t r = 0; r < count; r++) {
+    const float max = job->states ? job->states[first + r].max : -FLT_MAX;
+    batch->max[r] = max > -FLT_MAX ? max : -FLT_MAX;
+    batch->factor[r] = 1;
+  }
+  for (size_t r = 0; job->op == NPK_APPLY && r < count; r++) {
+    batch->factor[r] = npk_row_factor((npk_normalizer){1, 0}, job->states[first + r].sum, 0);
+  }
+}
+
+size_t npk_describe_visible_keys(void* context, size_t first, size_t count, npk_row_batch* batch) {
+  static const float no_keys[1];
   const npk_attention_job* job = context;
   const npk_attention_options* options = &job->options;
-  const npk_mask* mask = &options->mask;
-  size_t query = first % job->shape.queries;
-  size_t head = first / job->shape.queries % job->shape.heads;
-  size_t batch = first / job->shape.queries / job->shape.heads;
-  range keys = range_of_batch(job, batch);
+  const bool empty = job->shape.keys == 0;  // x may then be NULL
+  batch->x_stride = empty ? 0 : options->x_stride;
+  batch->y_stride = options->y_stride;
+  batch->x = npk_element(empty ? no_keys : job->x, job->type, first * batch->x_stride);
+  batch->y = job->y ? npk_element(job->y, options->output_type, first * batch->y_stride) : NULL;
+  batch->length[0] = job->shape.keys;
+  describe_states(job, first, count, batch);
 
-  for (size_t r = 0; r < group->count; r++, query++) {
-    if (query == job->shape.queries) {
-      query = 0;
-      head++;
+  const bool ranged = options->causal || options->window || options->key_lengths;
+  query q = query_of_row(job->shape, first);
+  for (size_t r = 0, rows = 0; (ranged || options->mask.data) && r < count; r += rows) {
+    rows = npk_min(count - r, job->shape.queries - q.index);
+    if (ranged) {
+      describe_ranges(job, q, r, rows, batch);
     }
-    if (head == job->shape.heads) {
-      head = 0;
-      keys = range_of_batch(job, ++batch);
+    if (options->mask.data) {
+      describe_masks(job, q, r, rows, ranged, batch);
     }
-    const size_t begin = clamp(keys.begin + (int64_t)query, keys.length);
-    const size_t end = clamp(keys.end + (int64_t)query, keys.length);
-    npk_row* row = &group->rows[r];
-    row->n = end - begin;
-    row->x =
-        job->x ? npk_element(job->x, job->type, (first + r) * options->x_stride + begin) : NULL;
-    row->y = job->y ? zero_outside(job, first + r, begin, end) : NULL;
-    if (mask->data) {
-      row->mask = npk_element(mask->data, mask->type,
-                              batch * mask->batch_stride + head * mask->head_stride +
-                                  query * mask->query_stride + begin);
-      group->mask_scale[r] = options->mask_scales ? options->mask_scales[head] : 1.0f;
-    }
-    const float earlier_max = job->states ? job->states[first + r].max : -FLT_MAX;
-    group->max[r] = earlier_max > -FLT_MAX ? earlier_max : -FLT_MAX;
+    q = q.head + 1 < job->shape.heads ? (query){q.batch, q.head + 1, 0}
+                                      : (query){q.batch + 1, 0, 0};
   }
+  for (size_t r = 0; ranged && job->y && r < count; r++) {
+    zero_outside(job, first + r, batch->begin[r], batch->begin[r] + batch->length[r]);
+  }
+  return count;
 }
 
-static bool is_masked(const void* mask, npk_type type, size_t key) {
+static bool is_masked(const void* mask, npk_type type) {
   switch (type) {
     case NPK_F32:
-      return ((const float*)mask)[key] == -INFINITY;
+      return *(const float*)mask == -INFINITY;
     case NPK_F16:
-      return ((const uint16_t*)mask)[key] == 0xFC00;
+      return *(const uint16_t*)mask == 0xFC00;
     case NPK_BF16:
-      return ((const uint16_t*)mask)[key] == 0xFF80;
+      return *(const uint16_t*)mask == 0xFF80;
     default:
-      return ((const uint8_t*)mask)[key] == 0;
+      return *(const uint8_t*)mask == 0;
   }
 }
 
-void npk_zero_masked_keys_of_nan_rows(const void* context, size_t first, npk_row_group* group) {
-  const npk_attention_options* options = &((const npk_attention_job*)context)->options;
-  (void)first;
-  for (size_t r = 0; r < group->count; r++) {
-    const npk_row* row = &group->rows[r];
-    for (size_t key = 0; !isfinite(group->factor[r]) && key < row->n; key++) {
-      if (is_masked(row->mask, options->mask.type, key)) {
-        memset(npk_element(row->y, options->output_type, key), 0,
+void npk_zero_masked_keys_of_nan_rows(void* context, npk_row_totals rows) {
+  const npk_attention_job* job = context;
+  const npk_attention_options* options = &job->options;
+  for (size_t r = 0; options->mask.data && job->y && r < rows.count; r++) {
+    for (size_t key = 0; !isfinite(rows.factor[r]) && key < job->shape.keys; key++) {
+      const size_t row = rows.first + r;
+      if (is_masked(mask_row(&options->mask, query_of_row(job->shape, row), key),
+                    options->mask.type)) {
+        memset(npk_element(job->y, options->output_type, row * options->y_stride + key), 0,
                npk_type_size(options->output_type));
       }
     }

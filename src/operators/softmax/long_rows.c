@@ -1,0 +1,192 @@
+// A long row goes through the pipeline twice, as blocks: once for the totals, and once to write.
+// Blocks make up at most NPK_MAX_CHUNKS chunks, which threads may share out, and which are merged
+// in order whether they did or not.
+#include "operators/softmax/rows.h"
+
+enum { BLOCK = NPK_SCRATCH_FLOATS / 2 };
+
+typedef struct long_row {
+  const npk_row_job* job;
+  npk_row_job pass;  // over its blocks
+  size_t length;
+  const void *x, *mask;
+  void* y;
+  float mask_scale, max, sum, factor;
+
+  size_t blocks, chunk_blocks;
+  size_t shift;  // makes the first block this much shorter
+  float chunk_max[NPK_MAX_CHUNKS];
+  float chunk_sum[NPK_MAX_CHUNKS];  // once merged, the chunk's weight: exp(its max - the row's)
+} long_row;
+
+// One task's share of a pass.
+typedef struct block_range {
+  long_row* row;
+  npk_part chunk;  // so far
+} block_range;
+
+static double distance(float max, float row_max, float scale) {
+  return max == row_max ? 0 : scale * ((double)max - row_max);
+}
+
+npk_part npk_merge_parts(npk_part a, npk_part b, float scale, bool log) {
+  const bool b_leads = b.max > a.max || isnan(b.max);
+  const npk_part high = b_leads ? b : a;
+  const npk_part low = b_leads ? a : b;
+  const double below = distance(low.max, high.max, scale);
+  const double weight = below < -700 ? 0 : exp(below);  // an underflow would set errno
+  return (npk_part){high.max, high.sum + weight * (low.sum + log)};
+}
+
+// A short block at either end makes a batch of its own.
+static size_t describe_blocks(void* context, size_t first, size_t count, npk_row_batch* batch) {
+  const long_row* row = ((const block_range*)context)->row;
+  const npk_row_job* job = row->job;
+  const size_t begin = npk_max(first * BLOCK, row->shift) - row->shift;
+  batch->length[0] = npk_min((first + 1) * BLOCK - row->shift, row->length) - begin;
+  count = batch->length[0] < BLOCK ? 1 : npk_min(count, (row->length - begin) / BLOCK);
+  batch->x = npk_element(row->x, job->x_type, begin);
+  batch->y = row->y ? npk_element(row->y, job->y_type, begin) : NULL;
+  batch->x_stride = batch->y_stride = BLOCK;
+  const bool only_scales = row->pass.reading == NPK_READS_NOTHING;
+  for (size_t r = 0; r < count; r++) {
+    if (job->mask) {
+      batch->mask[r] = npk_element(row->mask, job->mask->type, begin + r * BLOCK);
+      batch->mask_scale[r] = row->mask_scale;
+    }
+    batch->max[r] = row->max;
+    batch->factor[r] = only_scales ? row->factor * row->chunk_sum[first + r] : row->factor;
+  }
+  return count;
+}
+
+static void fold_into_chunks(void* context, npk_row_totals blocks) {
+  block_range* range = context;
+  long_row* row = range->row;
+  size_t chunk = blocks.first / row->chunk_blocks;
+  size_t place = blocks.first % row->chunk_blocks;
+  for (size_t r = 0; r < blocks.count; r++) {
+    npk_part block = {blocks.max[r], blocks.sum[r]};
+    if (row->job->nan_wins_max && isnan(block.sum) && block.max != INFINITY) {
+      block.max = NAN;
+    }
+    const bool log = row->job->sum == NPK_SUM_LOG;
+    range->chunk = place ? npk_merge_parts(range->chunk, block, row->job->call->scale, log) : block;
+    row->chunk_max[chunk] = range->chunk.max;
+    row->chunk_sum[chunk] = (float)range->chunk.sum;
+    if (++place == row->chunk_blocks) {
+      place = 0;
+      chunk++;
+    }
+  }
+}
+
+static void run_blocks(void* context, size_t begin, size_t end) {
+  block_range range = {.row = context};
+  npk_row_job pass = range.row->pass;
+  pass.context = &range;
+  npk_run_pipeline(&pass, begin, end);
+}
+
+static void run_chunks(void* context, size_t begin, size_t end) {
+  const long_row* row = context;
+  run_blocks(context, begin * row->chunk_blocks, npk_min(end * row->chunk_blocks, row->blocks));
+}
+
+static void merge_chunks(long_row* row, size_t chunks) {
+  const npk_call* call = row->job->call;
+  size_t top = 0;
+  for (size_t c = 1; c < chunks; c++) {
+    top = row->chunk_max[c] > row->chunk_max[top] || isnan(row->chunk_max[c]) ? c : top;
+  }
+  row->max = row->chunk_max[top];
+  float* weights = row->chunk_max;
+  for (size_t c = 0; c < chunks; c++) {
+    weights[c] = (float)distance(row->chunk_max[c], row->max, call->scale);
+  }
+  NPK_RUN(call->trace, call->kernels->exp)(chunks, weights, weights);
+
+  const bool log = row->job->sum == NPK_SUM_LOG;
+  double sum = 0;
+  for (size_t c = 0; c < chunks; c++) {
+    sum += weights[c] * ((double)row->chunk_sum[c] + (log && c != top));
+    row->chunk_sum[c] = weights[c];
+  }
+  row->sum = (float)sum;
+  if (log) {
+    row->factor = sum < 0 ? -INFINITY : (float)log1p(sum);
+  } else {
+    row->factor = npk_row_factor(row->job->normalizer, row->sum, row->factor);
+  }
+}
+
+static void add_up(long_row* row, const npk_threads* threads) {
+  const size_t chunks = npk_divide_up(row->blocks, row->chunk_blocks);
+  row->pass.write = NPK_WRITE_NONE;
+  row->pass.adjust = row->job->nan_wins_max ? fold_into_chunks : NULL;
+  row->pass.done = row->job->nan_wins_max ? NULL : fold_into_chunks;
+  npk_run_tasks(threads, chunks, row->chunk_blocks * BLOCK, run_chunks, row);
+  merge_chunks(row, chunks);
+}
+
+static void write_blocks(long_row* row, const npk_threads* threads) {
+  npk_row_job* pass = &row->pass;
+  pass->write = pass->works_in_y ? NPK_WRITE_F32 : row->job->write;
+  pass->adjust = pass->done = NULL;
+  pass->nan_wins_max = false;
+  if (pass->works_in_y || pass->sum == NPK_SUM_LOG) {
+    pass->reading = pass->works_in_y ? NPK_READS_NOTHING : NPK_READS_LOGITS;
+    pass->sum = NPK_SUM_NONE;
+  }
+  if (pass->write == NPK_WRITE_STREAM || pass->write == NPK_WRITE_LOG_STREAM) {
+    row->shift = (uintptr_t)row->y / sizeof(float) % NPK_LINE_FLOATS;
+  }
+  npk_run_tasks(threads, npk_divide_up(row->length + row->shift, BLOCK), BLOCK, run_blocks, row);
+}
+
+// Not inlined, so that this batch is off the stack before the pipeline's is on it.
+NPK_NOINLINE static void locate(long_row* row, size_t index) {
+  const npk_row_job* job = row->job;
+  npk_row_batch batch;
+  batch.begin[0] = 0;
+  job->describe(job->context, index, 1, &batch);
+  row->length = batch.length[0];
+  row->x = npk_element(batch.x, job->x_type, batch.begin[0]);
+  row->y = batch.y ? npk_element(batch.y, job->y_type, batch.begin[0]) : NULL;
+  row->mask = job->mask ? batch.mask[0] : NULL;
+  row->mask_scale = job->mask ? batch.mask_scale[0] : 0;
+  row->max = batch.max[0];
+  row->factor = batch.factor[0];
+}
+
+void npk_run_long_row(const void* argument, size_t index, const npk_threads* threads) {
+  const npk_row_job* job = argument;
+  long_row row;
+  row.job = job;
+  locate(&row, index);
+  row.blocks = npk_max(npk_divide_up(row.length, BLOCK), 1);
+  row.chunk_blocks = npk_divide_up(row.blocks, NPK_MAX_CHUNKS);
+  row.shift = 0;
+
+  row.pass = *job;
+  row.pass.length = BLOCK;
+  row.pass.describe = describe_blocks;
+  row.pass.normalizer.numerator = 0;
+  // Storing the exponentials beats computing them twice, while y stays in the cache.
+  row.pass.works_in_y = row.chunk_blocks == 1 && job->sum == NPK_SUM_EXP && job->write &&
+                        job->y_type == NPK_F32 && !job->max_is_given;
+
+  const npk_row_totals totals = {index, 1, &row.max, &row.sum, &row.factor};
+  if (!job->max_is_given) {
+    add_up(&row, threads);
+  }
+  if (job->adjust) {
+    job->adjust(job->context, totals);
+  }
+  if (job->write) {
+    write_blocks(&row, threads);
+  }
+  if (job->done) {
+    job->done(job->context, totals);
+  }
+}
