@@ -50,7 +50,7 @@ void shape(Pattern pattern, std::vector<double>& z, Random& random) {
       return transform(0, 1, random.pick<double>({40, -40, 90, -90, 1e3, -2e4, 1e6, -3e7, 1e12}));
     case Pattern::kPeak: {
       const double peak = random.pick<double>({0, 0, 30, -50});
-      transform(0, 0, peak - random.pick<double>({17, 17, 10, 13.3, 20, 40, 86, 111}));
+      transform(0, 0, peak - random.pick<double>({17, 16.64, 16.63, 10, 13.3, 20, 40, 86, 111}));
       z[anywhere()] = peak;
       return;
     }
