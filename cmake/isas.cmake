@@ -47,8 +47,10 @@ if(NPK_ARCH_X86_64 AND MSVC)
 elseif(NPK_ARCH_X86_64)
   npk_add_isa(sse2 -msse2)
   npk_add_isa(avx -mavx)
-  npk_add_isa(avx2 -mavx2 -mfma -mf16c)
-  npk_add_isa(avx512f -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c)
+  # GCC's generic tuning spills pointers to vector registers, where they queue behind the
+  # arithmetic. This is faster on AMD's CPUs too.
+  npk_add_isa(avx2 -mavx2 -mfma -mf16c -mtune=skylake)
+  npk_add_isa(avx512f -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c -mtune=skylake)
 elseif(NPK_ARCH_ARMV7)
   npk_add_isa(neon -mfpu=neon)
   if(CMAKE_C_COMPILER_ID STREQUAL GNU)

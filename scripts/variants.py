@@ -87,13 +87,13 @@ def inline_template(text: str) -> jinja2.Template:
 
 def expand(kind: str, listing: dict[str, Any], entry: dict[str, Any]) -> Iterator[Variant]:
     entry = {"isa": DISPATCHED_ISAS, **listing.get("defaults", {}), **entry}
-    shapes, choice = entry.pop("shapes").split(), entry.pop("selected", None)
+    shapes, choice = entry.pop("shapes").split(), entry.pop("selected", "")
     for parameters in combinations(entry):
         isa = parameters.pop("isa")
-        chosen = choice.get(isa, choice.get("default")) if isinstance(choice, dict) else choice
-        selected = parse_shape(chosen, LANES[isa]) if chosen else None
+        chosen = choice.get(isa, choice.get("default", "")) if isinstance(choice, dict) else choice
         listed = [parse_shape(shape, LANES[isa]) for shape in shapes]
-        if selected and selected not in listed:
+        selected = listed if chosen == "all" else [parse_shape(s, LANES[isa]) for s in chosen.split()]
+        if not set(selected) <= set(listed):
             raise ValueError(f"the selected shape '{chosen}' is not among the shapes of {isa}")
         for step, accumulators in listed:
             shape = f"x{step}" + (f"_acc{accumulators}" if accumulators > 1 else "")
@@ -104,7 +104,7 @@ def expand(kind: str, listing: dict[str, Any], entry: dict[str, Any]) -> Iterato
                 isa=isa,
                 step=step,
                 accumulators=accumulators,
-                selected=(step, accumulators) == selected,
+                selected=(step, accumulators) in selected,
                 public=listing.get("public", False),
                 family=listing.get("family", ""),
                 slot=inline_template(listing.get("slot", "")).render(context),

@@ -14,7 +14,8 @@ NPK_INLINE vf vf_log_backward_term(vf y, vf dy) {
   return dy;
 }
 
-// The error of vf_exp grows with |y|, which the bound of backward does not allow.
+// exp(y) is taken as a square, since it may be too small for a float where its product is not.
 NPK_INLINE vf vf_log_backward(vf y, vf dy, vf total, float scale) {
-  return vf_mul(vf_fms(vf_exp_accurate(y), total, dy), vf_set(-scale));
+  const vf root = vf_exp_accurate(vf_mul(y, vf_set(0.5f)));
+  return vf_mul(vf_fms(vf_mul(root, total), root, dy), vf_set(-scale));
 }

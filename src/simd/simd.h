@@ -50,3 +50,9 @@
 #define NPK_VOCABULARY "simd/scalar.h"
 #endif
 #include NPK_VOCABULARY
+
+// How many of the NPK_LANES items from `first` on are below `end`.
+NPK_INLINE size_t npk_lanes_from(size_t first, size_t end) {
+  const size_t left = first < end ? end - first : 0;
+  return left < NPK_LANES ? left : NPK_LANES;
+}

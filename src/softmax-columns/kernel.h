@@ -24,8 +24,9 @@ typedef enum npk_column_stage {
 } npk_column_stage;
 
 enum {
-  NPK_WHOLE_ROWS = 64,  // the most that WHOLE takes
-  NPK_COLUMN_RUN = 8,   // rows added plainly; tiles of a multiple of this give the same bits
+  NPK_WHOLE_ROWS = 64,   // the most that WHOLE takes
+  NPK_COLUMN_STEP = 64,  // the most that a variant has
+  NPK_COLUMN_RUN = 8,    // rows added plainly; tiles of a multiple of this give the same bits
 };
 
 typedef struct npk_column_tile {
@@ -34,6 +35,7 @@ typedef struct npk_column_tile {
   size_t x_stride;      // of both, in elements
   float* y;             // may be x, or dy
   size_t y_stride;
+  float* kept;  // NPK_WHOLE_ROWS * NPK_COLUMN_STEP floats for WHOLE to work in, or NULL for y
   float scale;  // above 0, except for backward
   // [width] each. max starts at -FLT_MAX and the rest at 0. The total is sum + lost; for the two
   // logarithms it leaves out as many maximal terms as ties says.

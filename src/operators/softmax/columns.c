@@ -211,6 +211,7 @@ static void run_strips(void* argument, size_t begin, size_t end) {
   alignas(64) float scratch[NPK_SCRATCH_FLOATS + 4 * STAGED_TILE_WIDTH];
   strip s = {.outer = begin / p->tiles, .column = begin % p->tiles * p->tile_width};
   s.buffer = scratch;
+  s.tile.kept = p->staged ? NULL : scratch;
   s.tile.x_stride = job->x.axis_stride;
   s.tile.y_stride = job->y.axis_stride;
   s.tile.scale = job->call.scale;

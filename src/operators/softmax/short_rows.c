@@ -6,12 +6,23 @@
 static void run_kernel(const npk_tensor_job* job, size_t rows, const float* x, size_t x_stride,
                        float* y, size_t y_stride) {
   const npk_call* call = &job->call;
+  const size_t n = job->axis;
+  const size_t lanes = call->kernels->lanes;
+  const bool log = job->op == NPK_OP_LOG;
+  if (n <= NPK_PACKED_LENGTH && rows >= 2 * lanes && x_stride == n && y_stride == n &&
+      call->kernels->packed_rows[log][n].run) {
+    const size_t packed = rows - rows % (2 * lanes);
+    NPK_RUN(call->trace, call->kernels->packed_rows[log][n])(packed, x, y, call->scale);
+    rows -= packed;
+    x += packed * n;
+    y += packed * n;
+  }
   size_t vectors = 1;
-  while (vectors * call->kernels->lanes < job->axis) {
+  while (vectors * lanes < n) {
     vectors++;
   }
-  NPK_RUN(call->trace, call->kernels->short_rows[job->op == NPK_OP_LOG][vectors - 1])
-  (rows, job->axis, x, x_stride, y, y_stride, call->scale);
+  NPK_RUN(call->trace, call->kernels->short_rows[log][vectors - 1])
+  (rows, n, x, x_stride, y, y_stride, call->scale);
 }
 
 static void run_direct(void* argument, size_t begin, size_t end) {
@@ -24,8 +35,9 @@ static void run_staged(void* argument, size_t begin, size_t end) {
   const npk_tensor_job* job = argument;
   const npk_call* call = &job->call;
   const size_t n = job->axis;
-  alignas(64) float buffer[NPK_SCRATCH_FLOATS / 2];
-  const size_t batch = NPK_SCRATCH_FLOATS / 2 / NPK_LINE_FLOATS / n * NPK_LINE_FLOATS;
+  alignas(64) float buffer[NPK_SCRATCH_FLOATS];
+  const size_t set = 2 * call->kernels->lanes;
+  const size_t batch = NPK_SCRATCH_FLOATS / (set * n) * set;
   for (size_t first = begin; first < end; first += batch) {
     const size_t rows = npk_min(batch, end - first);
     npk_convert(call, job->x.type, NPK_F32,
