@@ -32,13 +32,19 @@ check() {
   xargs --no-run-if-empty --delimiter '\n' "${@:2}" || failed+=("$1")
 }
 
-# What clang-tidy has compile commands for. Headers are checked through the files that include
-# them. The templates are the same for every instruction set, so one of those is enough.
-compiled_sources() {
-  {
-    matching '\.(c|cc)$' | sed "s|^|$root/|"
-    matching '/kernel\.c\.jinja$' | sed "s|^src/\(.*\)/.*|$root/build/lint/generated/\1/avx2.c|"
-  } | grep -Fxf <(sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/lint/compile_commands.json) || true
+# Keeps the files that have compile commands. Headers are checked where they are included.
+compiled() {
+  sed "s|^|$root/|" |
+    grep -Fxf <(sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/lint/compile_commands.json) || true
+}
+
+tidy=(clang-tidy-19 --quiet --extra-arg=-fno-caret-diagnostics)
+
+# Checks the vocabulary $1, which this machine's build leaves out, with the compiler flags $2...
+check_vocabulary() {
+  echo "== clang-tidy, $1"
+  "${tidy[@]}" src/math/storage.h -- -xc -std=c11 -Isrc "-DNPK_VOCABULARY=\"simd/$1.h\"" "${@:2}" ||
+    failed+=("clang-tidy, $1")
 }
 
 if $fix; then
@@ -55,8 +61,21 @@ check shellcheck shellcheck --external-sources < <(matching '\.sh$|^\.ci/run$')
 
 if [[ $(matching '\.(c|cc|jinja)$') ]]; then
   cmake --preset lint --log-level=NOTICE >/dev/null
-  check clang-tidy --max-args 1 --max-procs "$(nproc)" \
-    clang-tidy-19 --quiet -p build/lint --extra-arg=-fno-caret-diagnostics < <(compiled_sources)
+  each=(--max-args 1 --max-procs "$(nproc)" "${tidy[@]}" -p build/lint)
+  check clang-tidy "${each[@]}" < <(matching '\.(c|cc)$' | compiled)
+  # A template is the same for every instruction set, and its loops are repeated by design.
+  check "clang-tidy, kernels" "${each[@]}" \
+    --checks='-clang-analyzer-*,-readability-function-cognitive-complexity' < <(
+    matching '/kernel\.c\.jinja$' | sed 's|^src/\(.*\)/.*|build/lint/generated/\1/avx2.c|' | compiled
+  )
+fi
+if [[ $(matching '^src/simd/') ]]; then
+  scripts/install.sh libc6-dev-armhf-cross wasi-libc
+  arm=(--target=arm-linux-gnueabihf -isystem /usr/arm-linux-gnueabihf/include)
+  check_vocabulary neon "${arm[@]}" -mfpu=neon
+  check_vocabulary neonfma "${arm[@]}" -mfpu=neon-vfpv4
+  check_vocabulary wasmsimd --target=wasm32-wasi -msimd128
+  check_vocabulary wasmrelaxedsimd --target=wasm32-wasi -msimd128 -mrelaxed-simd
 fi
 
 if ((${#failed[@]})); then

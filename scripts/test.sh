@@ -65,7 +65,9 @@ test_wasm() {
   scripts/install.sh wasi node
   test_preset "$1" 20
   local count
-  count=$(llvm-objdump-19 -d "build/$1/libnormpack.a" | awk '/\.relaxed_/ { n++ } END { print n + 0 }')
+  # LLVM 19 does not name them: they are the SIMD opcodes from 0x100 on.
+  count=$(llvm-objdump-19 -d "build/$1/libnormpack.a" |
+    awk '/: fd [89]. 02 / { n++ } END { print n + 0 }')
   echo "$count relaxed instructions in the library"
   (((count > 0) == $2))
 }
