@@ -296,7 +296,7 @@ Expected attention_result(const SoftmaxRow& row, size_t key) {
 
 std::string AttentionCase::with_either_scale(
     const std::function<std::string(const AttentionCase&)>& check) const {
-  const std::string error = check(*this);
+  std::string error = check(*this);
   if (error.empty() || flushable(options.scale) == 0) return error;
   AttentionCase flushed = *this;
   flushed.scale_reads_as_zero = true;

@@ -35,40 +35,48 @@ void shape(Pattern pattern, std::vector<double>& z, Random& random) {
   };
   switch (pattern) {
     case Pattern::kFlat:
-      return transform(0, 0.01, 0);
+      transform(0, 0.01, 0);
+      break;
     case Pattern::kWide:
-      return transform(0, 70, 0);
+      transform(0, 70, 0);
+      break;
     case Pattern::kAscending:
-      return add_ramp(z, random.pick<double>({3, 60, 200, 1e5}));
+      add_ramp(z, random.pick<double>({3, 60, 200, 1e5}));
+      break;
     case Pattern::kDescending:
-      return add_ramp(z, -120);
+      add_ramp(z, -120);
+      break;
     case Pattern::kJump: {
       const size_t begin = anywhere();
-      return transform(begin, 1, random.pick<double>({20, 45, 70, 88, 100, 500, -70, -100}));
+      transform(begin, 1, random.pick<double>({20, 45, 70, 88, 100, 500, -70, -100}));
+      break;
     }
     case Pattern::kOffset:
-      return transform(0, 1, random.pick<double>({40, -40, 90, -90, 1e3, -2e4, 1e6, -3e7, 1e12}));
+      transform(0, 1, random.pick<double>({40, -40, 90, -90, 1e3, -2e4, 1e6, -3e7, 1e12}));
+      break;
     case Pattern::kPeak: {
       const double peak = random.pick<double>({0, 0, 30, -50});
       transform(0, 0, peak - random.pick<double>({17, 16.64, 16.63, 10, 13.3, 20, 40, 86, 111}));
       z[anywhere()] = peak;
-      return;
+      break;
     }
     case Pattern::kMasked:
-      return mask_runs(z, random);
+      mask_runs(z, random);
+      break;
     case Pattern::kConstant:
-      return transform(0, 0, random.pick<double>({0, 0.1, -20000, -FLT_MAX, FLT_MAX}));
+      transform(0, 0, random.pick<double>({0, 0.1, -20000, -FLT_MAX, FLT_MAX}));
+      break;
     case Pattern::kExtreme:
       for (double& value : z) value = std::copysign(random.pick<double>({FLT_MAX, 2e38, 1}), value);
-      return;
+      break;
     case Pattern::kSpecial:
       if (random.one_in(3)) transform(0, 0, -INFINITY);
       for (size_t count = random.between(1, 2); count != 0; count--) {
         z[anywhere()] = random.pick<double>({NAN, INFINITY, -INFINITY});
       }
-      return;
+      break;
     default:
-      return;
+      break;
   }
 }
 

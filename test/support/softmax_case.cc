@@ -186,7 +186,7 @@ Outcome SoftmaxCase::run() const {
 std::string SoftmaxCase::check() const {
   const Outcome outcome = run();
   if (!outcome.error.empty()) return outcome.error;
-  const std::string error = judge(outcome.bits);
+  std::string error = judge(outcome.bits);
   if (error.empty() || !conditions.flush_to_zero || flushable(options.scale) == 0) return error;
   SoftmaxCase flushed = *this;  // the caller's mode makes a subnormal scale read as zero
   flushed.options.scale = 0;
