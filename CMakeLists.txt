@@ -15,6 +15,10 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The type of build" FORCE)
 endif()
 
+if(CMAKE_OSX_ARCHITECTURES MATCHES ";")  # which would silently get only the scalar kernels
+  message(FATAL_ERROR "Build normpack for one architecture at a time, and join them with lipo")
+endif()
+
 include(cmake/isas.cmake)
 include(cmake/limit_isas.cmake)
 include(cmake/cpuinfo.cmake)
