@@ -43,7 +43,7 @@ tidy=(clang-tidy-19 --quiet --extra-arg=-fno-caret-diagnostics)
 # Checks the vocabulary $1, which this machine's build leaves out, with the compiler flags $2...
 check_vocabulary() {
   echo "== clang-tidy, $1"
-  "${tidy[@]}" src/math/storage.h -- -xc -std=c11 -Isrc "-DNPK_VOCABULARY=\"simd/$1.h\"" "${@:2}" ||
+  "${tidy[@]}" src/math/storage.h -- -xc -std=c11 -I"$root/src" "-DNPK_VOCABULARY=\"simd/$1.h\"" "${@:2}" ||
     failed+=("clang-tidy, $1")
 }
 
@@ -63,9 +63,9 @@ if [[ $(matching '\.(c|cc|jinja)$') ]]; then
   cmake --preset lint --log-level=NOTICE >/dev/null
   each=(--max-args 1 --max-procs "$(nproc)" "${tidy[@]}" -p build/lint)
   check clang-tidy "${each[@]}" < <(matching '\.(c|cc)$' | compiled)
-  # A template is the same for every instruction set, and its loops are repeated by design.
-  check "clang-tidy, kernels" "${each[@]}" \
-    --checks='-clang-analyzer-*,-readability-function-cognitive-complexity' < <(
+  # A template is the same for every instruction set. It repeats loops and declarations by design.
+  repeats='-clang-analyzer-*,-*-cognitive-complexity,-*-redundant-declaration'
+  check "clang-tidy, kernels" "${each[@]}" --checks="$repeats" < <(
     matching '/kernel\.c\.jinja$' | sed 's|^src/\(.*\)/.*|build/lint/generated/\1/avx2.c|' | compiled
   )
 fi
