@@ -1,0 +1,1 @@
+"""normpack timed against its peers. docs/benchmarks.md has the commands and the method."""
