@@ -161,3 +161,5 @@ NPK_INLINE void vf_unzip(vf low, vf high, vf* a, vf* b) {
   *a = unzipped.val[0];
   *b = unzipped.val[1];
 }
+
+#define vf_slide(low, high, shift) vextq_f32(low, high, shift)

@@ -11,6 +11,7 @@ typedef __m256i vi;
 
 NPK_INLINE vf vf_fma(vf a, vf b, vf c) { return _mm256_fmadd_ps(a, b, c); }
 NPK_INLINE vf vf_fms(vf a, vf b, vf c) { return _mm256_fmsub_ps(a, b, c); }
+NPK_INLINE vf vf_fnma(vf a, vf b, vf c) { return _mm256_fnmadd_ps(a, b, c); }
 
 NPK_INLINE vi vi_set(uint32_t a) { return _mm256_set1_epi32((int)a); }
 NPK_INLINE vi vi_add(vi a, vi b) { return _mm256_add_epi32(a, b); }
@@ -56,3 +57,10 @@ NPK_INLINE void vi_store_u8(void* p, size_t n, vi v) {
 NPK_INLINE void vf_store_f16(void* p, size_t n, vf v) {
   x86_store_bytes(p, 2 * n, _mm256_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));
 }
+
+// The byte shift works within 128-bit halves, so the two middle halves stand in for one operand.
+#define avx2_middle(low, high) vf_bits(_mm256_permute2f128_ps(low, high, 0x21))
+#define vf_slide(low, high, shift)                                                      \
+  vf_from_bits(_mm256_alignr_epi8((shift) < 4 ? avx2_middle(low, high) : vf_bits(high), \
+                                  (shift) < 4 ? vf_bits(low) : avx2_middle(low, high),  \
+                                  (shift) % 4 * 4))

@@ -25,6 +25,7 @@ NPK_INLINE vf vf_abs(vf a) { return _mm512_abs_ps(a); }
 NPK_INLINE vf vf_rsqrt_estimate(vf a) { return _mm512_rsqrt14_ps(a); }
 NPK_INLINE vf vf_fma(vf a, vf b, vf c) { return _mm512_fmadd_ps(a, b, c); }
 NPK_INLINE vf vf_fms(vf a, vf b, vf c) { return _mm512_fmsub_ps(a, b, c); }
+NPK_INLINE vf vf_fnma(vf a, vf b, vf c) { return _mm512_fnmadd_ps(a, b, c); }
 NPK_INLINE vf vf_max(vf a, vf b) { return _mm512_max_ps(a, b); }
 NPK_INLINE vf vf_min(vf a, vf b) { return _mm512_min_ps(a, b); }
 NPK_INLINE vf vf_at_least(vf a, vf low) { return _mm512_max_ps(low, a); }
@@ -108,4 +109,15 @@ NPK_INLINE void vf_unzip(vf low, vf high, vf* a, vf* b) {
   const vi even = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
   *a = _mm512_permutex2var_ps(low, even, high);
   *b = _mm512_permutex2var_ps(low, vi_add(even, vi_set(1)), high);
+}
+
+#define vf_slide(low, high, shift) \
+  vf_from_bits(_mm512_alignr_epi32(vf_bits(high), vf_bits(low), shift))
+
+NPK_INLINE vf vf_slide_halves(vf low, vf high, int shift) {
+  const vi lane = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  const vm from_high = (vm)((0xFF & 0xFF << (8 - shift)) * 0x101);
+  const vi from_low = vi_add(lane, vi_set(shift));
+  return _mm512_permutex2var_ps(
+      low, _mm512_mask_add_epi32(from_low, from_high, from_low, vi_set(8)), high);
 }

@@ -42,6 +42,7 @@ NPK_INLINE vf vf_abs(vf a) { return fabsf(a); }
 NPK_INLINE vf vf_rsqrt_estimate(vf a) { return 1.0f / sqrtf(a); }
 NPK_INLINE vf vf_fma(vf a, vf b, vf c) { return a * b + c; }
 NPK_INLINE vf vf_fms(vf a, vf b, vf c) { return a * b - c; }
+NPK_INLINE vf vf_fnma(vf a, vf b, vf c) { return c - a * b; }
 NPK_INLINE vf vf_max(vf a, vf b) { return a > b ? a : b; }
 NPK_INLINE vf vf_min(vf a, vf b) { return a < b ? a : b; }
 NPK_INLINE vf vf_at_least(vf a, vf low) { return vf_max(low, a); }

@@ -18,7 +18,7 @@
 //
 // Lane by lane.
 //   vf_set, vf_add, vf_sub, vf_mul, vf_div, vf_sqrt, vf_abs, vf_rsqrt_estimate
-//   vf_fma(a, b, c) = a * b + c, vf_fms(a, b, c) = a * b - c
+//   vf_fma(a, b, c) = a * b + c, vf_fms(a, b, c) = a * b - c, vf_fnma(a, b, c) = c - a * b
 //   vf_max, vf_min                                  unspecified for a NaN
 //   vf_max_arm                                      WebAssembly only: vf_max for an Arm host
 //   vf_at_least(a, low), vf_at_most(a, high)        a NaN in a stays a NaN
@@ -32,6 +32,9 @@
 //   vm_first(n)                                     true in the first n lanes
 //   vf_reduce_add, vf_reduce_max                    a tree of fixed order, giving a float
 //   vf_zip(a, b, &low, &high), vf_unzip(low, high, &a, &b)    a0 b0 a1 b1 ..., and back
+//   vf_slide(low, high, shift)                      the lanes of low and then high, from a literal
+//                                                   0 < shift < NPK_LANES on
+//   vf_slide_halves(low, high, shift)               16 lanes only: the same in each half by itself
 #pragma once
 
 #include <math.h>
@@ -42,8 +45,10 @@
 
 #if defined(_MSC_VER) && !defined(__clang__)
 #define NPK_INLINE static __forceinline
+#define NPK_COLD static __declspec(noinline)
 #else
 #define NPK_INLINE static inline __attribute__((always_inline, unused))
+#define NPK_COLD static __attribute__((noinline, cold, unused))
 #endif
 
 #ifndef NPK_VOCABULARY  // for an editor or a linter that opens a header alone

@@ -23,6 +23,7 @@ NPK_INLINE vf vf_abs(vf a) { return _mm_andnot_ps(vf_set(-0.0f), a); }
 NPK_INLINE vf vf_rsqrt_estimate(vf a) { return _mm_rsqrt_ps(a); }
 NPK_INLINE vf vf_fma(vf a, vf b, vf c) { return vf_add(vf_mul(a, b), c); }
 NPK_INLINE vf vf_fms(vf a, vf b, vf c) { return vf_sub(vf_mul(a, b), c); }
+NPK_INLINE vf vf_fnma(vf a, vf b, vf c) { return vf_sub(c, vf_mul(a, b)); }
 NPK_INLINE vf vf_max(vf a, vf b) { return _mm_max_ps(a, b); }
 NPK_INLINE vf vf_min(vf a, vf b) { return _mm_min_ps(a, b); }
 NPK_INLINE vf vf_at_least(vf a, vf low) { return _mm_max_ps(low, a); }
@@ -100,4 +101,14 @@ NPK_INLINE void vf_zip(vf a, vf b, vf* low, vf* high) {
 NPK_INLINE void vf_unzip(vf low, vf high, vf* a, vf* b) {
   *a = _mm_shuffle_ps(low, high, _MM_SHUFFLE(2, 0, 2, 0));
   *b = _mm_shuffle_ps(low, high, _MM_SHUFFLE(3, 1, 3, 1));
+}
+
+// Every shift comes from the middle pair of lanes, which compilers then compute only once.
+NPK_INLINE vf vf_slide(vf low, vf high, int shift) {
+  const vf middle = _mm_shuffle_ps(low, high, _MM_SHUFFLE(1, 0, 3, 2));
+  if (shift == 2) {
+    return middle;
+  }
+  return shift == 1 ? _mm_shuffle_ps(low, middle, _MM_SHUFFLE(2, 1, 2, 1))
+                    : _mm_shuffle_ps(middle, high, _MM_SHUFFLE(2, 1, 2, 1));
 }

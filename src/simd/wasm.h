@@ -123,3 +123,6 @@ NPK_INLINE void vf_unzip(vf low, vf high, vf* a, vf* b) {
   *a = wasm_i32x4_shuffle(low, high, 0, 2, 4, 6);
   *b = wasm_i32x4_shuffle(low, high, 1, 3, 5, 7);
 }
+
+#define vf_slide(low, high, shift) \
+  wasm_i32x4_shuffle(low, high, shift, (shift) + 1, (shift) + 2, (shift) + 3)
