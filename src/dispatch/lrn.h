@@ -1,0 +1,28 @@
+// The kernels of the LRN family for one instruction set. The variant lists fill the slots.
+#pragma once
+
+#include "dispatch/isa.h"
+#include "lrn-lanes/kernel.h"
+#include "lrn-rows/kernel.h"
+#include "lrn-terms/kernel.h"
+#include "lrn-window/kernel.h"
+#include "normpack.h"
+
+enum { NPK_LRN_TYPES = NPK_BF16 + 1 };
+
+typedef NPK_SLOT(npk_lrn_terms_kernel) npk_lrn_terms_slot;
+typedef NPK_SLOT(npk_lrn_rows_kernel) npk_lrn_rows_slot;
+typedef NPK_SLOT(npk_lrn_lanes_kernel) npk_lrn_lanes_slot;
+
+typedef struct npk_lrn_kernels {
+  const char* const* names;
+  size_t lanes;
+  npk_lrn_terms_slot terms[NPK_LRN_TYPES][2];  // forward, backward
+  NPK_SLOT(npk_lrn_window_kernel) window;
+  npk_lrn_rows_slot rows[NPK_LRN_TYPES][NPK_LRN_STEP_COUNT];
+  // A first index of 1 is for a window of five, where that has a kernel of its own. A second index
+  // of 1 is for pairs of pixels, where a vector has 16 lanes.
+  npk_lrn_lanes_slot lanes_by_size[2][2][NPK_LRN_TYPES][NPK_LRN_STEP_COUNT];
+} npk_lrn_kernels;
+
+extern const npk_lrn_kernels* const npk_lrn_tables[NPK_ISA_COUNT];

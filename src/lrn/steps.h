@@ -1,0 +1,29 @@
+// What the C that steps.jinja writes needs.
+#pragma once
+
+#include "math/power.h"
+#include "math/storage.h"
+
+// The element may lie past the tensor's end, where pointer arithmetic is undefined.
+NPK_INLINE void npk_prefetch_element(const void* tensor, size_t at, size_t size) {
+  npk_prefetch((const void*)((uintptr_t)tensor + at * size));  // NOLINT(performance-no-int-to-ptr)
+}
+
+// 0, 1, 2 and so on.
+NPK_INLINE vf vf_lane_numbers(void) {
+  static const float numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return vf_load(numbers, NPK_LANES, 0);
+}
+
+// a mod b, for whole numbers below 2^20. Half a unit keeps the quotient clear of a tie.
+NPK_INLINE vf vf_remainder(vf a, float b) {
+  const vf rounder = vf_set(0x1.8p23f);
+  const vf quotient = vf_fms(vf_add(a, vf_set(0.5f)), vf_set(1 / b), vf_set(0.5f));
+  return vf_fnma(vf_sub(vf_add(quotient, rounder), rounder), vf_set(b), a);
+}
+
+// How many lanes of a vector that starts at `at` lie before `end`.
+NPK_INLINE size_t npk_lanes_left(size_t at, size_t end) {
+  const size_t left = at < end ? end - at : 0;
+  return left < NPK_LANES ? left : NPK_LANES;
+}
