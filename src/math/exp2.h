@@ -1,5 +1,6 @@
 // The operators' exponential: 2^t = 2^n * p(t - n) for a whole n, with p of degree 5.
 // p(0) is 1 and its relative error is below 1e-7; scripts/coefficients/exp2.sollya made it.
+// The rough form has degree 3 and an error below 1.02e-4, a fifth of an f16's least step.
 #pragma once
 
 #include "simd/simd.h"
@@ -24,6 +25,12 @@ NPK_INLINE vf vf_exp2_finish(vf_exp_parts e) {
   p = vf_fma(e.r, p, vf_set(0x1.62e4bap-1f));
   return vf_scalef(vf_fma(e.r, p, vf_set(1.0f)), e.scale);
 }
+
+NPK_INLINE vf vf_exp2_finish_roughly(vf_exp_parts e) {
+  vf p = vf_fma(e.r, vf_set(0x1.3baa94p-4f), vf_set(0x1.d23796p-3f));
+  p = vf_fma(e.r, p, vf_set(0x1.63e658p-1f));
+  return vf_scalef(vf_fma(e.r, p, vf_set(1.0f)), e.scale);
+}
 #else
 // Adding the rounder gives a whole n, and leaves the exponent field of 2^n in the low bits.
 // At n = -127 that field is 0, so a clamp to there makes the result 0 with no compare.
@@ -40,6 +47,12 @@ NPK_INLINE vf vf_exp2_finish(vf_exp_parts e) {
   p = vf_fma(e.r, p, vf_set(0x1.c6b69ap-5f));
   p = vf_fma(e.r, p, vf_set(0x1.ebf9bap-3f));
   p = vf_fma(e.r, p, vf_set(0x1.62e42ap-1f));
+  return vf_mul(vf_fma(e.r, p, vf_set(1.0f)), e.scale);
+}
+
+NPK_INLINE vf vf_exp2_finish_roughly(vf_exp_parts e) {
+  vf p = vf_fma(e.r, vf_set(0x1.c2a254p-5f), vf_set(0x1.f00c4cp-3f));
+  p = vf_fma(e.r, p, vf_set(0x1.62f5fap-1f));
   return vf_mul(vf_fma(e.r, p, vf_set(1.0f)), e.scale);
 }
 #endif

@@ -17,7 +17,8 @@ NPK_INLINE vf_exp_parts vf_logit_reduce(vf x, vf max, float scale) {
 #if NPK_LANES == 1
   return vf_exp2_reduce((float)(((double)x - max) * ((double)scale * NPK_LOG2_E)));
 #else
-  return vf_exp2_reduce(vf_mul(vf_sub(x, max), vf_set(scale * NPK_LOG2_E)));
+  // In this order, x86 takes x straight from memory.
+  return vf_exp2_reduce(vf_mul(vf_sub(max, x), vf_set(-scale * NPK_LOG2_E)));
 #endif
 }
 
@@ -36,11 +37,19 @@ NPK_INLINE vf vf_logit_log(vf x, vf max, float scale, vf log_sum) {
 }
 
 // Log-softmax takes log1p of a sum that leaves out one maximal term, so small terms must not be
-// added to a 1. This counts the maximal logits in *ties, and turns them into -inf.
-NPK_INLINE vf vf_without_max(vf x, vf max, vf* ties) {
+// added to a 1. This counts the maximal terms in *ties, and returns the term e of any other x.
+NPK_INLINE vf vf_unless_max(vf e, vf x, vf max, vf* ties) {
   const vm is_max = vf_equal(x, max);
+#if NPK_LANES == 16  // one masked addition
+  *ties = vf_select(is_max, vf_add(*ties, vf_set(1.0f)), *ties);
+#else
   *ties = vf_add(*ties, vf_keep(is_max, vf_set(1.0f)));
-  return vf_select(is_max, vf_set(-INFINITY), x);
+#endif
+  return vf_select(is_max, vf_set(0.0f), e);
+}
+
+NPK_INLINE vf vf_logit_exp_unless_max(vf x, vf max, float scale, vf* ties) {
+  return vf_unless_max(vf_logit_exp(x, max, scale), x, max, ties);
 }
 
 // A row that holds +inf has a logsumexp, but its log-softmax is all NaN.

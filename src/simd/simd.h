@@ -61,3 +61,6 @@ NPK_INLINE size_t npk_lanes_from(size_t first, size_t end) {
   const size_t left = first < end ? end - first : 0;
   return left < NPK_LANES ? left : NPK_LANES;
 }
+
+// For a loop that reads on from p: a page ahead, where the hardware's own prefetcher stops.
+NPK_INLINE void npk_prefetch_ahead(const void* p) { npk_prefetch((const char*)p + 4096); }

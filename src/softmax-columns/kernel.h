@@ -20,17 +20,22 @@ typedef enum npk_column_stage {
   NPK_STAGE_MAX,
   NPK_STAGE_SUM,
   NPK_STAGE_WRITE,
+  NPK_STAGE_KEEP,   // for softmax: SUM, which also stores the exponentials in y
+  NPK_STAGE_SCALE,  // and then WRITE, from those, with the same bits
   NPK_STAGE_COUNT,
 } npk_column_stage;
 
 enum {
-  NPK_WHOLE_ROWS = 64,   // the most that WHOLE takes
-  NPK_COLUMN_STEP = 64,  // the most that a variant has
-  NPK_COLUMN_RUN = 8,    // rows added plainly; tiles of a multiple of this give the same bits
+  NPK_WHOLE_ROWS = 64,    // the most that WHOLE takes
+  NPK_COLUMN_STEP = 64,   // the most that a variant has
+  NPK_TILE_WIDTH = 1024,  // the most that WRITE takes: a page of each row
 };
 
 typedef struct npk_column_tile {
   size_t rows, width;
+  // The rows that MAX, SUM and WRITE take at a time across the whole width. SUM adds them plainly,
+  // so its band is at most NPK_RUN_VECTORS, and its bits depend on it.
+  size_t band;
   const float *x, *dy;  // for backward, x is the forward result
   size_t x_stride;      // of both, in elements
   float* y;             // may be x, or dy

@@ -10,8 +10,8 @@
 typedef enum npk_read {
   NPK_READ_NONE,
   NPK_READ_MAX,  // the logits are already there
-  NPK_READ_F32,  // logits = factor * x; these five are in the order of npk_type
-  NPK_READ_F16,
+  NPK_READ_F32,  // logits = factor * x
+  NPK_READ_F16,  // logits = x; these five are in the order of npk_type
   NPK_READ_BF16,
   NPK_READ_S8,
   NPK_READ_U8,
@@ -26,8 +26,10 @@ typedef enum npk_read {
 // Stage 2 adds up e = exp(scale * (logits - max)), and sets factor.
 typedef enum npk_sum {
   NPK_SUM_NONE,
-  NPK_SUM_EXP,  // also stores e in kept; the factor is npk_row_factor's
-  NPK_SUM_LOG,  // leaves one maximal term out (so a row of -inf gives -1); the factor is log1p
+  NPK_SUM_EXP,    // also stores e in kept; the factor is npk_row_factor's
+  NPK_SUM_LOG,    // leaves one maximal term out (so a row of -inf gives -1); the factor is log1p
+  NPK_SUM_PLAIN,  // as EXP, but stores nothing
+  NPK_SUM_ROUGH,  // as PLAIN, but only good enough for 16-bit results
   NPK_SUM_COUNT,
 } npk_sum;
 
@@ -44,6 +46,10 @@ typedef enum npk_write {
   NPK_WRITE_LOG_F16,
   NPK_WRITE_LOG_BF16,
   NPK_WRITE_LOG_STREAM,
+  NPK_WRITE_EXP_F32,  // y = factor * exp(scale * (x - max)), with x of y's type; rough if 16-bit
+  NPK_WRITE_EXP_F16,
+  NPK_WRITE_EXP_BF16,
+  NPK_WRITE_EXP_STREAM,
   NPK_WRITE_COUNT,
 } npk_write;
 
@@ -68,6 +74,7 @@ static inline float npk_row_factor(npk_normalizer normalizer, float sum, float g
 
 enum { NPK_BATCH_ROWS = 128 };
 
+// PLAIN with MAX fetches y into the cache for a later pass, unless y is NULL.
 // Only `length` elements from `begin` on are touched in each row. An element is used by stage 3,
 // then stage 2, then stage 1, so any two of x, logits, kept and y may be the same.
 typedef struct npk_row_batch {

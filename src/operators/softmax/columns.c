@@ -8,8 +8,9 @@
 #include "operators/softmax/tensor.h"
 
 enum {
-  TILE_WIDTH = 1024,  // a page of each row
   STAGED_TILE_WIDTH = 256,
+  CACHED_FLOATS = 1 << 18,
+  NARROW_WIDTH = 128,
   FOLDED_WIDTH = 64,
   MIN_TRANSPOSED_SLABS = 4,
 };
@@ -95,11 +96,19 @@ static void run_folded(const npk_tensor_job* job, npk_column_stage stage, npk_co
     const size_t done = tile.rows * tile.width;
     tile.x += done;
     tile.dy += done;
-    tile.y += stage == NPK_STAGE_WRITE ? done : 0;
+    tile.y += stage >= NPK_STAGE_WRITE ? done : 0;
     tile.rows = 1;
     tile.width = left_over;
     run_kernel(job, stage, &tile);
   }
+}
+
+// Wide rows are far apart, and the cache holds and the prefetcher follows only a few at once.
+static size_t band_rows(const npk_tensor_job* job, npk_column_stage stage) {
+  if (job->inner <= NARROW_WIDTH) {
+    return 16;
+  }
+  return stage == NPK_STAGE_SUM || stage == NPK_STAGE_KEEP ? 4 : 2;
 }
 
 // The columns of one tile, all the way down the axis.
@@ -117,12 +126,13 @@ static void run_stage(const plan* p, const strip* s, npk_column_stage stage) {
   const size_t axis = stage == NPK_STAGE_WRITE ? output_rows(job, job->axis) : job->axis;
   npk_column_tile tile = s->tile;
   const size_t width = tile.width;
-  const size_t run = NPK_COLUMN_RUN * p->fold;
-  const size_t band =
+  tile.band = band_rows(job, stage);
+  const size_t run = tile.band * p->fold;
+  const size_t step =
       p->staged && stage != NPK_STAGE_WHOLE ? p->capacity / (run * width) * run : axis;
 
-  for (size_t row = 0; row < axis; row += band) {
-    tile.rows = npk_min(band, axis - row);
+  for (size_t row = 0; row < axis; row += step) {
+    tile.rows = npk_min(step, axis - row);
     tile.x = npk_at(&job->x, s->outer, row, s->column);
     tile.dy = backward ? npk_at(&job->dy, s->outer, row, s->column) : tile.x;
     tile.y = npk_at(&job->y, s->outer, writes ? row : 0, s->column);
@@ -197,11 +207,15 @@ static void run_long_axis(const plan* p, strip* s, float* totals) {
       unfold_max(tile, p->fold);
     }
   }
-  run_stage(p, s, NPK_STAGE_SUM);
+  // Storing the exponentials beats computing them twice, while the strip stays in the cache.
+  const npk_tensor_job* job = p->job;
+  const bool keeps =
+      job->op == NPK_OP_SOFTMAX && !p->staged && job->axis * tile->width <= CACHED_FLOATS;
+  run_stage(p, s, keeps ? NPK_STAGE_KEEP : NPK_STAGE_SUM);
   if (p->fold > 1) {
     unfold_sums(tile, p->fold);
   }
-  run_stage(p, s, NPK_STAGE_WRITE);
+  run_stage(p, s, keeps ? NPK_STAGE_SCALE : NPK_STAGE_WRITE);
 }
 
 static void run_strips(void* argument, size_t begin, size_t end) {
@@ -233,7 +247,7 @@ static void run_strips(void* argument, size_t begin, size_t end) {
 static size_t widest_tile(const plan* p) {
   const npk_tensor_job* job = p->job;
   if (!p->staged) {
-    return TILE_WIDTH;
+    return NPK_TILE_WIDTH;
   }
   const size_t fitting = p->capacity / (job->axis * NPK_LINE_FLOATS) * NPK_LINE_FLOATS;
   return job->axis <= NPK_WHOLE_ROWS ? fitting : STAGED_TILE_WIDTH;

@@ -38,6 +38,7 @@ void npk_run_forward_rows(npk_tensor_job* job) {
                    ? NPK_WRITE_NONE
                    : npk_write_stage(job->y.type, job->op == NPK_OP_LOG, job->outer * job->axis),
       .normalizer = {job->output_factor, NAN},
+      .rough_sum_will_do = job->op == NPK_OP_SOFTMAX && job->y.type != NPK_F32,
       .context = job,
       .describe = describe,
       .done = reduces ? store_logsumexp : NULL,

@@ -14,9 +14,9 @@ typedef struct long_row {
   float mask_scale, max, sum, factor;
 
   size_t blocks, chunk_blocks;
+  bool warms_y;  // the first pass fetches y, as it will still be in the cache for the second
   size_t shift;  // makes the first block this much shorter
-  float chunk_max[NPK_MAX_CHUNKS];
-  float chunk_sum[NPK_MAX_CHUNKS];  // once merged, the chunk's weight: exp(its max - the row's)
+  float chunk_max[NPK_MAX_CHUNKS], chunk_sum[NPK_MAX_CHUNKS];
 } long_row;
 
 // One task's share of a pass.
@@ -46,16 +46,17 @@ static size_t describe_blocks(void* context, size_t first, size_t count, npk_row
   batch->length[0] = npk_min((first + 1) * BLOCK - row->shift, row->length) - begin;
   count = batch->length[0] < BLOCK ? 1 : npk_min(count, (row->length - begin) / BLOCK);
   batch->x = npk_element(row->x, job->x_type, begin);
-  batch->y = row->y ? npk_element(row->y, job->y_type, begin) : NULL;
+  const bool wants_y = row->pass.write || row->pass.works_in_y || row->warms_y;
+  batch->y = wants_y ? npk_element(row->y, job->y_type, begin) : NULL;
   batch->x_stride = batch->y_stride = BLOCK;
-  const bool only_scales = row->pass.reading == NPK_READS_NOTHING;
+  const bool only_scales = row->pass.works_in_y && row->pass.write;
   for (size_t r = 0; r < count; r++) {
     if (job->mask) {
       batch->mask[r] = npk_element(row->mask, job->mask->type, begin + r * BLOCK);
       batch->mask_scale[r] = row->mask_scale;
     }
     batch->max[r] = row->max;
-    batch->factor[r] = only_scales ? row->factor * row->chunk_sum[first + r] : row->factor;
+    batch->factor[r] = only_scales ? row->factor * row->chunk_max[first + r] : row->factor;
   }
   return count;
 }
@@ -70,7 +71,7 @@ static void fold_into_chunks(void* context, npk_row_totals blocks) {
     if (row->job->nan_wins_max && isnan(block.sum) && block.max != INFINITY) {
       block.max = NAN;
     }
-    const bool log = row->job->sum == NPK_SUM_LOG;
+    const bool log = row->pass.sum == NPK_SUM_LOG;
     range->chunk = place ? npk_merge_parts(range->chunk, block, row->job->call->scale, log) : block;
     row->chunk_max[chunk] = range->chunk.max;
     row->chunk_sum[chunk] = (float)range->chunk.sum;
@@ -93,52 +94,83 @@ static void run_chunks(void* context, size_t begin, size_t end) {
   run_blocks(context, begin * row->chunk_blocks, npk_min(end * row->chunk_blocks, row->blocks));
 }
 
-static void merge_chunks(long_row* row, size_t chunks) {
+// Leaves each chunk's weight, exp(its max - the row's), in place of its max. Returns the chunk
+// that holds the row's max, and in *others the weighted sum of the rest.
+static size_t weigh_chunks(long_row* row, size_t chunks, double* others) {
   const npk_call* call = row->job->call;
+  float* max = row->chunk_max;
   size_t top = 0;
   for (size_t c = 1; c < chunks; c++) {
-    top = row->chunk_max[c] > row->chunk_max[top] || isnan(row->chunk_max[c]) ? c : top;
+    top = max[c] > max[top] || isnan(max[c]) ? c : top;
   }
-  row->max = row->chunk_max[top];
-  float* weights = row->chunk_max;
+  row->max = max[top];
   for (size_t c = 0; c < chunks; c++) {
-    weights[c] = (float)distance(row->chunk_max[c], row->max, call->scale);
+    max[c] = (float)distance(max[c], row->max, call->scale);
   }
-  NPK_RUN(call->trace, call->kernels->exp)(chunks, weights, weights);
+  NPK_RUN(call->trace, call->kernels->exp)(chunks, max, max);
+  *others = 0;
+  for (size_t c = 0; c < chunks; c++) {
+    *others += c == top ? 0 : (double)max[c] * row->chunk_sum[c];
+  }
+  return top;
+}
 
-  const bool log = row->job->sum == NPK_SUM_LOG;
-  double sum = 0;
-  for (size_t c = 0; c < chunks; c++) {
-    sum += weights[c] * ((double)row->chunk_sum[c] + (log && c != top));
-    row->chunk_sum[c] = weights[c];
+// The plain sum mostly does. In two cases, chunks are added up again as NPK_SUM_LOG does it.
+static float log_of_sum(long_row* row, size_t chunks, size_t top, double others) {
+  double rest = others + row->chunk_sum[top] - 1;
+  row->pass.sum = NPK_SUM_LOG;
+  if (rest < 0.5) {  // that subtraction cancelled
+    run_chunks(row, top, top + 1);
+    rest = others + row->chunk_sum[top];
+  } else if (row->max == INFINITY) {  // only that sum tells +inf from NaN
+    run_chunks(row, 0, chunks);
+    rest = 0;
+    for (size_t c = 0; c < chunks; c++) {
+      rest += isnan(row->chunk_sum[c]) ? NAN : 0;
+    }
   }
-  row->sum = (float)sum;
-  if (log) {
-    row->factor = sum < 0 ? -INFINITY : (float)log1p(sum);
-  } else {
-    row->factor = npk_row_factor(row->job->normalizer, row->sum, row->factor);
-  }
+  return rest < 0 ? -INFINITY : (float)log1p(rest);
 }
 
 static void add_up(long_row* row, const npk_threads* threads) {
+  const npk_row_job* job = row->job;
   const size_t chunks = npk_divide_up(row->blocks, row->chunk_blocks);
   row->pass.write = NPK_WRITE_NONE;
-  row->pass.adjust = row->job->nan_wins_max ? fold_into_chunks : NULL;
-  row->pass.done = row->job->nan_wins_max ? NULL : fold_into_chunks;
+  if (!row->pass.works_in_y) {
+    row->pass.sum = job->rough_sum_will_do ? NPK_SUM_ROUGH : NPK_SUM_PLAIN;
+  }
+  row->pass.adjust = job->nan_wins_max ? fold_into_chunks : NULL;
+  row->pass.done = job->nan_wins_max ? NULL : fold_into_chunks;
   npk_run_tasks(threads, chunks, row->chunk_blocks * BLOCK, run_chunks, row);
-  merge_chunks(row, chunks);
+
+  double others = 0;
+  const size_t top = weigh_chunks(row, chunks, &others);
+  row->sum = (float)(others + row->chunk_sum[top]);
+  row->factor = job->sum == NPK_SUM_LOG ? log_of_sum(row, chunks, top, others)
+                                        : npk_row_factor(job->normalizer, row->sum, row->factor);
 }
 
 static void write_blocks(long_row* row, const npk_threads* threads) {
+  const npk_row_job* job = row->job;
   npk_row_job* pass = &row->pass;
-  pass->write = pass->works_in_y ? NPK_WRITE_F32 : row->job->write;
+  const bool streams = job->write == NPK_WRITE_STREAM || job->write == NPK_WRITE_LOG_STREAM;
+  const bool x_holds_logits = job->call->read_factor == 1 && job->cap == 0 && !job->mask;
   pass->adjust = pass->done = NULL;
   pass->nan_wins_max = false;
-  if (pass->works_in_y || pass->sum == NPK_SUM_LOG) {
-    pass->reading = pass->works_in_y ? NPK_READS_NOTHING : NPK_READS_LOGITS;
-    pass->sum = NPK_SUM_NONE;
+  pass->reading = NPK_READS_NOTHING;
+  pass->sum = NPK_SUM_NONE;
+  pass->write = job->write;
+  if (pass->works_in_y) {
+    pass->write = NPK_WRITE_F32;
+  } else if (job->sum == NPK_SUM_LOG) {
+    pass->reading = NPK_READS_LOGITS;
+  } else if (x_holds_logits && job->x_type == job->y_type && npk_is_float(job->y_type)) {
+    pass->write = streams ? NPK_WRITE_EXP_STREAM : NPK_WRITE_EXP_F32 + job->y_type;
+  } else {
+    pass->reading = NPK_READS_ALL;
+    pass->sum = NPK_SUM_EXP;
   }
-  if (pass->write == NPK_WRITE_STREAM || pass->write == NPK_WRITE_LOG_STREAM) {
+  if (streams && !pass->works_in_y) {
     row->shift = (uintptr_t)row->y / sizeof(float) % NPK_LINE_FLOATS;
   }
   npk_run_tasks(threads, npk_divide_up(row->length + row->shift, BLOCK), BLOCK, run_blocks, row);
@@ -167,6 +199,7 @@ void npk_run_long_row(const void* argument, size_t index, const npk_threads* thr
   row.blocks = npk_max(npk_divide_up(row.length, BLOCK), 1);
   row.chunk_blocks = npk_divide_up(row.blocks, NPK_MAX_CHUNKS);
   row.shift = 0;
+  row.warms_y = job->write == NPK_WRITE_LOG_F32 && row.chunk_blocks == 1;
 
   row.pass = *job;
   row.pass.length = BLOCK;

@@ -16,7 +16,7 @@ enum { STREAMED_FLOATS = 4 << 20 };
 
 typedef struct pipeline {
   const npk_row_job* job;
-  npk_read reads[3];  // in order: the type, the cap, the mask
+  npk_read reads[3];  // in order: the type, the factor or the cap, the mask
   size_t read_count;
   size_t first, count;  // the batch's rows
   npk_row_batch batch;
@@ -24,10 +24,12 @@ typedef struct pipeline {
 
 static void plan_reads(pipeline* p) {
   const npk_row_job* job = p->job;
-  const bool only_multiplies = job->call->read_factor != 1 && job->cap == 0 && !job->mask;
   p->read_count = 0;
-  if (job->x_type != NPK_F32 || only_multiplies) {
+  if (job->x_type != NPK_F32) {
     p->reads[p->read_count++] = (npk_read)(NPK_READ_F32 + job->x_type);
+  }
+  if (job->call->read_factor != 1 && job->cap == 0 && !job->mask) {  // those two multiply anyway
+    p->reads[p->read_count++] = NPK_READ_F32;
   }
   if (job->cap != 0) {
     p->reads[p->read_count++] = NPK_READ_CAP;
@@ -84,7 +86,7 @@ static void read_in_steps(pipeline* p, size_t first, size_t count) {
     memcpy(batch->max + first, lowest, count * sizeof(float));
     run_kernel(p, p->reads[step], NPK_SUM_NONE, NPK_WRITE_NONE, first, count);
     batch->x = NULL;
-    batch->read_factor = 1;
+    batch->read_factor = step == 0 && p->job->x_type != NPK_F32 ? batch->read_factor : 1;
   }
   batch->x = x;
   batch->read_factor = p->job->call->read_factor;
@@ -108,6 +110,40 @@ static npk_row_totals totals_of(pipeline* p, size_t first, size_t count) {
                           batch->factor + first};
 }
 
+static void after_reading(pipeline* p, size_t first, size_t count) {
+  if (p->job->nan_wins_max) {
+    let_nan_win_max(&p->batch, first, count);
+  }
+}
+
+static void after_summing(pipeline* p, size_t first, size_t count) {
+  if (p->job->adjust) {
+    p->job->adjust(p->job->context, totals_of(p, first, count));
+  }
+}
+
+static inline void read_alone(pipeline* p, size_t first, size_t count) {
+  if (p->read_count > 1) {
+    read_in_steps(p, first, count);
+  } else if (p->reads[0]) {
+    run_kernel(p, p->reads[0], NPK_SUM_NONE, NPK_WRITE_NONE, first, count);
+  }
+  after_reading(p, first, count);
+}
+
+static inline void sum_alone(pipeline* p, size_t first, size_t count) {
+  if (p->job->sum) {
+    run_kernel(p, NPK_READ_NONE, p->job->sum, NPK_WRITE_NONE, first, count);
+    after_summing(p, first, count);
+  }
+}
+
+static inline void write_alone(pipeline* p, size_t first, size_t count) {
+  if (p->job->write) {
+    run_kernel(p, NPK_READ_NONE, NPK_SUM_NONE, p->job->write, first, count);
+  }
+}
+
 // At time t, row t is read, row t - lag summed, and row t - 2 * lag written. This goes on from t
 // for as long as one call to each kernel can, and returns the time reached.
 static size_t run_turn(pipeline* p, size_t t) {
@@ -125,30 +161,38 @@ static size_t run_turn(pipeline* p, size_t t) {
   const npk_sum sum = active[1] ? job->sum : NPK_SUM_NONE;
   const npk_write write = active[2] ? job->write : NPK_WRITE_NONE;
 
-  if (can_fuse(p, read, sum, write)) {
-    span = job->adjust ? npk_min(span, lag) : span;
+  const bool fused = can_fuse(p, read, sum, write);
+  span = fused && !job->adjust ? span : npk_min(span, lag);
+  if (fused) {
     run_kernel(p, read, sum, write, t - (write ? 2 * lag : (sum ? lag : 0)), span);
-  } else {
-    span = npk_min(span, lag);
-    if (write) {
-      run_kernel(p, NPK_READ_NONE, NPK_SUM_NONE, write, t - 2 * lag, span);
-    }
+    after_reading(p, t, read ? span : 0);
     if (sum) {
-      run_kernel(p, NPK_READ_NONE, sum, NPK_WRITE_NONE, t - lag, span);
+      after_summing(p, t - lag, span);
     }
-    if (read && p->read_count > 1) {
-      read_in_steps(p, t, span);
-    } else if (read) {
-      run_kernel(p, read, NPK_SUM_NONE, NPK_WRITE_NONE, t, span);
-    }
+    return t + span;
   }
-  if (read && job->nan_wins_max) {
-    let_nan_win_max(&p->batch, t, span);
+  if (write) {
+    write_alone(p, t - 2 * lag, span);
   }
-  if (sum && job->adjust) {
-    job->adjust(job->context, totals_of(p, t - lag, span));
+  if (sum) {
+    sum_alone(p, t - lag, span);
+  }
+  if (read) {
+    read_alone(p, t, span);
   }
   return t + span;
+}
+
+static void run_batch(pipeline* p) {
+  if (p->count <= p->batch.lag) {  // nothing to overlap
+    read_alone(p, 0, p->count);
+    sum_alone(p, 0, p->count);
+    write_alone(p, 0, p->count);
+    return;
+  }
+  for (size_t t = 0; t < p->count + 2 * p->batch.lag;) {
+    t = run_turn(p, t);
+  }
 }
 
 void npk_run_pipeline(void* argument, size_t begin, size_t end) {
@@ -171,9 +215,7 @@ void npk_run_pipeline(void* argument, size_t begin, size_t end) {
     const size_t most = crowded ? 1 : npk_min(end - p.first, NPK_BATCH_ROWS);
     p.count = job->describe(job->context, p.first, most, &p.batch);
     place_buffers(&p, scratch);
-    for (size_t t = 0; t < p.count + 2 * p.batch.lag;) {
-      t = run_turn(&p, t);
-    }
+    run_batch(&p);
     if (job->done) {
       job->done(job->context, totals_of(&p, 0, p.count));
     }

@@ -31,9 +31,10 @@ typedef struct npk_row_job {
   npk_sum sum;
   npk_write write;
   npk_normalizer normalizer;
-  bool max_is_given;  // by describe, and nobody needs the sum
-  bool nan_wins_max;  // a row that holds +inf and NaN gets NaN as its max; needs `adjust`
-  bool works_in_y;    // what does not stay in x goes to y, not to the stack
+  bool max_is_given;       // by describe, and nobody needs the sum
+  bool nan_wins_max;       // a row that holds +inf and NaN gets NaN as its max; needs `adjust`
+  bool rough_sum_will_do;  // it only divides results of 16 bits or fewer
+  bool works_in_y;         // what does not stay in x goes to y, not to the stack
 
   void* context;
   npk_describe_rows* describe;

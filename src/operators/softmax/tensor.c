@@ -8,23 +8,19 @@ enum { TRANSPOSED_ROW_LENGTH = 32 };
 
 static const npk_softmax_options default_options = NPK_SOFTMAX_OPTIONS_INIT;
 
-// The stride of a dimension of one element means nothing, so it is given its usual value.
-static npk_view make_view(const npk_tensor_job* job, const void* data, npk_type type, size_t axis,
-                          npk_strides strides) {
+// Returns the bytes from the first element to the end of the last, or SIZE_MAX. The stride of a
+// dimension of one element means nothing, so it is given its usual value.
+static inline size_t set_view(npk_view* view, const npk_tensor_job* job, const void* data,
+                              npk_type type, size_t axis, npk_strides strides) {
   const size_t axis_stride = strides.axis ? strides.axis : job->inner;
   const size_t outer_stride = strides.outer ? strides.outer : npk_size_multiply(axis, axis_stride);
-  return (npk_view){data, type, job->outer > 1 ? outer_stride : 0,
-                    axis > 1 ? axis_stride : job->inner};
-}
-
-static npk_extent extent_of(const npk_tensor_job* job, const npk_view* view, size_t axis) {
-  if (axis == 0) {
-    return (npk_extent){view->data, 0};
-  }
-  const size_t last_row = npk_size_add(npk_size_multiply(job->outer - 1, view->outer_stride),
-                                       npk_size_multiply(axis - 1, view->axis_stride));
-  const size_t elements = npk_size_add(last_row, job->inner);
-  return (npk_extent){view->data, npk_size_multiply(elements, npk_type_size(view->type))};
+  view->data = data;
+  view->type = type;
+  view->outer_stride = job->outer > 1 ? outer_stride : 0;
+  view->axis_stride = axis > 1 ? axis_stride : job->inner;
+  const size_t last_row = npk_size_add(npk_size_multiply(job->outer - 1, outer_stride),
+                                       npk_size_multiply(axis - 1, axis_stride));
+  return axis ? npk_size_multiply(npk_size_add(last_row, job->inner), npk_type_size(type)) : 0;
 }
 
 // Whether two runs of `inner` elements meet. The two dimensions may nest either way or interleave.
@@ -53,13 +49,12 @@ static bool same_layout(const npk_view* a, const npk_view* b) {
          a->outer_stride == b->outer_stride && a->axis_stride == b->axis_stride;
 }
 
-static npk_status check_buffers(const npk_tensor_job* job, size_t y_axis) {
+static npk_status check_buffers(const npk_tensor_job* job, npk_extent x, npk_extent y,
+                                size_t y_axis) {
   const bool backward = npk_is_backward(job->op);
-  if (!job->y.data || (!job->x.data && job->axis != 0) || (backward && !job->dy.data)) {
+  if (!y.start || (!x.start && job->axis != 0) || (backward && !job->dy.data)) {
     return NPK_ERROR_NULL_POINTER;
   }
-  const npk_extent x = extent_of(job, &job->x, job->axis);
-  const npk_extent y = extent_of(job, &job->y, y_axis);
   if (x.size == SIZE_MAX || y.size == SIZE_MAX) {
     return NPK_ERROR_TOO_LARGE;
   }
@@ -131,13 +126,16 @@ static npk_status run(npk_op op, npk_type type, size_t outer, size_t axis, size_
   job.axis = axis;
   job.inner = inner;
   job.output_factor = 1 / step;
-  job.x = make_view(&job, x, type, axis, backward ? options->y_strides : options->x_strides);
-  job.y = reduces ? make_view(&job, y, NPK_F32, 1, (npk_strides){0, 0})
-                  : make_view(&job, y, y_type, axis,
-                              backward ? options->x_strides : options->y_strides);
-  job.dy = job.x;
-  job.dy.data = dy;
-  const npk_status status = check_buffers(&job, y_axis);
+  const npk_strides x_strides = backward ? options->y_strides : options->x_strides;
+  npk_strides y_strides = backward ? options->x_strides : options->y_strides;
+  y_strides = reduces ? default_options.y_strides : y_strides;
+  const size_t x_size = set_view(&job.x, &job, x, type, axis, x_strides);
+  const size_t y_size = set_view(&job.y, &job, y, reduces ? NPK_F32 : y_type, y_axis, y_strides);
+  if (backward) {
+    set_view(&job.dy, &job, dy, type, axis, x_strides);
+  }
+  const npk_status status =
+      check_buffers(&job, (npk_extent){x, x_size}, (npk_extent){y, y_size}, y_axis);
   if (status != NPK_OK) {
     return status;
   }
