@@ -16,8 +16,12 @@ static inline size_t npk_round_up(size_t a, size_t b) { return npk_divide_up(a, 
 static inline size_t npk_size_add(size_t a, size_t b) { return a + b < a ? SIZE_MAX : a + b; }
 
 static inline size_t npk_size_multiply(size_t a, size_t b) {
-  const bool both_small = ((a | b) >> (4 * sizeof(size_t))) == 0;  // spares the division
-  return both_small || b == 0 || a <= SIZE_MAX / b ? a * b : SIZE_MAX;
+#if defined(__GNUC__)
+  size_t product = 0;
+  return __builtin_mul_overflow(a, b, &product) ? SIZE_MAX : product;
+#else
+  return b == 0 || a <= SIZE_MAX / b ? a * b : SIZE_MAX;
+#endif
 }
 
 static inline bool npk_is_float(npk_type type) {

@@ -43,13 +43,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#if defined(_MSC_VER) && !defined(__clang__)
-#define NPK_INLINE static __forceinline
-#define NPK_COLD static __declspec(noinline)
-#else
-#define NPK_INLINE static inline __attribute__((always_inline, unused))
-#define NPK_COLD static __attribute__((noinline, cold, unused))
-#endif
+#include "compiler.h"
 
 #ifndef NPK_VOCABULARY  // for an editor or a linter that opens a header alone
 #define NPK_VOCABULARY "simd/scalar.h"

@@ -29,7 +29,7 @@ typedef enum npk_sum {
   NPK_SUM_EXP,    // also stores e in kept; the factor is npk_row_factor's
   NPK_SUM_LOG,    // leaves one maximal term out (so a row of -inf gives -1); the factor is log1p
   NPK_SUM_PLAIN,  // as EXP, but stores nothing
-  NPK_SUM_ROUGH,  // as PLAIN, but only good enough for 16-bit results
+  NPK_SUM_ROUGH,  // as PLAIN, but only good enough for results of 16 bits or fewer
   NPK_SUM_COUNT,
 } npk_sum;
 
@@ -46,9 +46,11 @@ typedef enum npk_write {
   NPK_WRITE_LOG_F16,
   NPK_WRITE_LOG_BF16,
   NPK_WRITE_LOG_STREAM,
-  NPK_WRITE_EXP_F32,  // y = factor * exp(scale * (x - max)), with x of y's type; rough if 16-bit
+  NPK_WRITE_EXP_F32,  // y = factor * exp(scale * (x - max)), with x of y's type; rough unless f32
   NPK_WRITE_EXP_F16,
   NPK_WRITE_EXP_BF16,
+  NPK_WRITE_EXP_S8,
+  NPK_WRITE_EXP_U8,
   NPK_WRITE_EXP_STREAM,
   NPK_WRITE_COUNT,
 } npk_write;

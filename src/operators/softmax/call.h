@@ -3,21 +3,17 @@
 
 #include <math.h>
 
+#include "compiler.h"
 #include "dispatch/softmax.h"
 #include "dispatch/verbose.h"
 #include "operators/arguments.h"
 #include "operators/parallel.h"
 
-#if defined(_MSC_VER) && !defined(__clang__)
-#define NPK_NOINLINE __declspec(noinline)
-#else
-#define NPK_NOINLINE __attribute__((noinline))
-#endif
-
 enum {
-  NPK_SCRATCH_FLOATS = 4096,  // half of the stack that a call may use
-  NPK_LINE_FLOATS = 16,       // a cache line, and the widest vector
-  NPK_MAX_CHUNKS = 512,       // of one long row
+  NPK_SCRATCH_FLOATS = 4096,     // half of the stack that a call may use
+  NPK_LINE_FLOATS = 16,          // a cache line, and the widest vector
+  NPK_WHOLE_ROW_FLOATS = 16384,  // longer f32 rows are faster as blocks
+  NPK_MAX_CHUNKS = 512,          // of one long row
 };
 
 typedef struct npk_call {

@@ -164,7 +164,7 @@ static void write_blocks(long_row* row, const npk_threads* threads) {
     pass->write = NPK_WRITE_F32;
   } else if (job->sum == NPK_SUM_LOG) {
     pass->reading = NPK_READS_LOGITS;
-  } else if (x_holds_logits && job->x_type == job->y_type && npk_is_float(job->y_type)) {
+  } else if (x_holds_logits && job->x_type == job->y_type) {
     pass->write = streams ? NPK_WRITE_EXP_STREAM : NPK_WRITE_EXP_F32 + job->y_type;
   } else {
     pass->reading = NPK_READS_ALL;

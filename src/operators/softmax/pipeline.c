@@ -8,9 +8,6 @@
 // stages run alone, the cost of a call; and near enough to stay in the first-level cache.
 enum { FUSED_LAG_FLOATS = 1024, LAG_FLOATS = 2048, MAX_LAG = NPK_BATCH_ROWS / 4 };
 
-// Rows beyond this are faster as blocks, which hide the search for the maximum even in a lone row.
-enum { MAX_FLOATS_IN_Y = 16384 };
-
 // A result this large would only push itself out of the cache.
 enum { STREAMED_FLOATS = 4 << 20 };
 
@@ -231,7 +228,7 @@ npk_write npk_write_stage(npk_type type, bool log, size_t elements) {
 
 void npk_run_rows(npk_row_job* job, size_t rows) {
   const bool has_room_in_y = job->write && job->y_type == NPK_F32;
-  if (job->length > (has_room_in_y ? MAX_FLOATS_IN_Y : NPK_SCRATCH_FLOATS)) {
+  if (job->length > (has_room_in_y ? NPK_WHOLE_ROW_FLOATS : NPK_SCRATCH_FLOATS)) {
     npk_run_long_rows(job->call->threads, rows, job->length, npk_run_long_row, job);
     return;
   }

@@ -10,8 +10,8 @@ static const npk_softmax_options default_options = NPK_SOFTMAX_OPTIONS_INIT;
 
 // Returns the bytes from the first element to the end of the last, or SIZE_MAX. The stride of a
 // dimension of one element means nothing, so it is given its usual value.
-static inline size_t set_view(npk_view* view, const npk_tensor_job* job, const void* data,
-                              npk_type type, size_t axis, npk_strides strides) {
+NPK_INLINE size_t set_view(npk_view* view, const npk_tensor_job* job, const void* data,
+                           npk_type type, size_t axis, npk_strides strides) {
   const size_t axis_stride = strides.axis ? strides.axis : job->inner;
   const size_t outer_stride = strides.outer ? strides.outer : npk_size_multiply(axis, axis_stride);
   view->data = data;
@@ -49,8 +49,8 @@ static bool same_layout(const npk_view* a, const npk_view* b) {
          a->outer_stride == b->outer_stride && a->axis_stride == b->axis_stride;
 }
 
-static npk_status check_buffers(const npk_tensor_job* job, npk_extent x, npk_extent y,
-                                size_t y_axis) {
+NPK_INLINE npk_status check_buffers(const npk_tensor_job* job, npk_extent x, npk_extent y,
+                                    size_t y_axis) {
   const bool backward = npk_is_backward(job->op);
   if (!y.start || (!x.start && job->axis != 0) || (backward && !job->dy.data)) {
     return NPK_ERROR_NULL_POINTER;
@@ -58,7 +58,8 @@ static npk_status check_buffers(const npk_tensor_job* job, npk_extent x, npk_ext
   if (x.size == SIZE_MAX || y.size == SIZE_MAX) {
     return NPK_ERROR_TOO_LARGE;
   }
-  if (overlaps_itself(&job->y, job->outer, y_axis, job->inner)) {
+  if ((job->outer > 1 || job->y.axis_stride != job->inner) &&
+      overlaps_itself(&job->y, job->outer, y_axis, job->inner)) {
     return NPK_ERROR_STRIDE;
   }
   const npk_view* replaced = backward ? &job->dy : &job->x;
@@ -78,7 +79,11 @@ static bool takes_types(npk_op op, npk_type in, npk_type out) {
          (npk_is_float(out) || (op == NPK_OP_SOFTMAX && npk_is_8_bit(out)));
 }
 
-static void route(npk_tensor_job* job) {
+static bool is_too_small_to_pipeline(const npk_tensor_job* job) {
+  return job->outer == 1 ? job->axis <= NPK_WHOLE_ROW_FLOATS : job->outer <= 6 && job->axis <= 256;
+}
+
+NPK_INLINE void route(npk_tensor_job* job) {
   const bool normalizes = job->op == NPK_OP_SOFTMAX || job->op == NPK_OP_LOG;
   if (job->axis == 0) {  // only logsumexp has output then
     for (size_t i = 0; i < job->outer * job->inner; i++) {
@@ -87,6 +92,8 @@ static void route(npk_tensor_job* job) {
   } else if (job->inner > 1 || !npk_has_contiguous_rows(job) ||
              (!normalizes && job->axis <= TRANSPOSED_ROW_LENGTH)) {
     npk_run_columns(job);
+  } else if (normalizes && is_too_small_to_pipeline(job) && npk_is_plain_f32(job)) {
+    npk_run_lone_rows(job);
   } else if (normalizes && job->axis <= NPK_SHORT_ROW_VECTORS * job->call.kernels->lanes) {
     npk_run_short_rows(job);
   } else if (npk_is_backward(job->op)) {
@@ -96,8 +103,10 @@ static void route(npk_tensor_job* job) {
   }
 }
 
-static npk_status run(npk_op op, npk_type type, size_t outer, size_t axis, size_t inner,
-                      const void* x, const void* dy, void* y, const npk_softmax_options* options) {
+// Inlined for each operator: the checks are half the time of a small call.
+NPK_INLINE npk_status run(npk_op op, npk_type type, size_t outer, size_t axis, size_t inner,
+                          const void* x, const void* dy, void* y,
+                          const npk_softmax_options* options) {
   static const char* const names[] = {"softmax", "log_softmax", "logsumexp", "softmax_backward",
                                       "log_softmax_backward"};
   options = options ? options : &default_options;
