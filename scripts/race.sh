@@ -1,11 +1,12 @@
 #!/bin/bash
-# Races normpack against XNNPACK, oneDNN, ONNX Runtime and PyTorch. See --help and
-# docs/benchmarks.md. NORMPACK_PEERS is the conda prefix for the peers (default: build/peers).
+# Races normpack against its peers: see --help and docs/benchmarks.md.
+# NORMPACK_PEERS is the conda prefix for the peers (default: build/peers).
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
 peers=$(realpath -m "${NORMPACK_PEERS:-$root/build/peers}")
 build=$root/build/race
+PATH=$root/build/tools/bin:$PATH
 
 # conda_install PREFIX ARGUMENT...
 conda_install() {
@@ -43,14 +44,34 @@ compile() {
   }
 }
 
-install_peers
-compile "$root/bench/race/drivers" "$build/drivers" -DPEERS="$peers"
+# option NAME prints the value that the command line gives --NAME.
+arguments=" $* "
+option() { [[ ! $arguments =~ \ --$1[\ =]([^\ ]*) ]] || echo "${BASH_REMATCH[1]}"; }
 
-library=()
-if [[ " $* " != *" --library"[\ =]* ]]; then
-  compile "$root" "$build/library" -DBUILD_SHARED_LIBS=ON
-  library=(--library "$build/library/libnormpack.so")
+install_wasm_peers() {
+  "$root/scripts/install.sh" wasi node
+  command -v npm >/dev/null || "$root/scripts/install.sh" npm
+  cmp -s "$root/bench/race/wasm/package.json" "$build/npm/installed.json" && return
+  echo "race: installing onnxruntime-web and TensorFlow.js in $build/npm" >&2
+  install -D -m 644 "$root/bench/race/wasm/package.json" "$build/npm/package.json"
+  npm install --silent --no-package-lock --ignore-scripts --prefix "$build/npm"
+  cp "$build/npm/package.json" "$build/npm/installed.json"
+}
+
+install_peers
+if [[ $arguments == *" --wasm "* ]]; then
+  install_wasm_peers
+  relaxed=OFF
+  [[ $(option isa) == wasmrelaxedsimd ]] && relaxed=ON
+  library=$build/wasm-relaxed-$relaxed/normpack.wasm
+  project=("$root/bench/race/wasm" "${library%/*}" "-DNORMPACK_WASM_RELAXED_SIMD=$relaxed"
+    --toolchain "$root/cmake/toolchains/wasi.cmake")
+else
+  compile "$root/bench/race/drivers" "$build/drivers" -DPEERS="$peers"
+  library=$build/library/libnormpack.so
+  project=("$root" "${library%/*}" -DBUILD_SHARED_LIBS=ON)
 fi
+[[ $(option library) || $arguments == *" --help "* ]] || compile "${project[@]}"
 
 PYTHONPATH=$root/bench OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 \
-  exec "$peers/bin/python" -P -m race --drivers "$build/drivers" "${library[@]}" "$@"
+  exec "$peers/bin/python" -P -m race --build "$build" --library "$library" "$@"

@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-from . import chart, report, workloads
+from . import chart, random_workloads, report, wasm_field, workloads
 from .contenders import BASELINE, CAPPABLE, CAPS, COPY, OURS, PEERS, Field, NativeField
 from .measure import Race, Result
 from .report import Table
@@ -16,6 +16,7 @@ from .workloads import Workload
 
 FULL = Effort(seconds=0.1, least_turns=5)
 QUICK = Effort(seconds=0.02, least_turns=2)
+MAP = Effort(seconds=0.003, least_turns=3)
 
 LATENCY = ("softmax f32 1x10x1", "log_softmax f32 1x10x1", "lrn nchw 1x10x1x1")
 
@@ -58,11 +59,16 @@ def parse_arguments() -> argparse.Namespace:
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--latency", action="store_true", help="one 10-element call, with nothing subtracted")
     mode("--threads", type=int, metavar="N", help="normpack on N threads against one")
+    mode("--map", action="store_true", help="hundreds of random workloads, the worst first")
+    mode("--wasm", action="store_true", help="WebAssembly under Node.js, against npm's peers")
+    add("--seed", type=int, default=0, help="of the map")
+    add("--worst", type=int, default=20, metavar="N", help="rows in each of the map's tables")
+    add("--part", default="1/1", metavar="I/N", help="run every Nth workload, from the Ith")
     depth = parser.add_mutually_exclusive_group().add_argument
     depth("--quick", action="store_true", help="a fifth of the time, and no check of the results")
     depth("--no-check", action="store_true", help="time only")
     depth("--check-only", action="store_true", help="time nothing")
-    add("--only", metavar="NAME,...", help=f"the contenders, out of {', '.join((OURS, *PEERS))}")
+    add("--only", metavar="NAME,...", help="the contenders, as the table names them")
     add("--ours-only", dest="only", action="store_const", const=OURS, help=f"--only {OURS}")
     add(
         "--isa",
@@ -73,7 +79,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--baseline", type=Path, metavar="SO", help="a second libnormpack.so to compare with")
     for name in ("json", "markdown", "svg"):
         add(f"--{name}", type=Path, metavar="FILE", help=f"also write the results as {name}")
-    add("--drivers", type=Path, required=True, help=argparse.SUPPRESS)
+    add("--build", type=Path, required=True, help=argparse.SUPPRESS)
     return parser.parse_intermixed_args()
 
 
@@ -82,27 +88,34 @@ def choose_workloads(args: argparse.Namespace) -> list[Workload]:
         known = [Workload.parse(text, "latency") for text in LATENCY]
     elif args.threads:
         known = [Workload.parse(text, "threads") for text in THREADED]
+    elif args.map:
+        known = random_workloads.generate(args.seed)
     else:
-        known = workloads.listed()
+        known = [w for w in workloads.listed() if not args.wasm or wasm_field.supports(w)]
     chosen = workloads.select(known, args.patterns) if args.patterns or not args.shape else []
-    return chosen + [Workload.parse(text) for text in args.shape]
+    chosen += [Workload.parse(text) for text in args.shape]
+    part = re.fullmatch(r"(\d+)/(\d+)", args.part)
+    if not part or not 1 <= int(part[1]) <= int(part[2]):
+        raise ValueError(f"--part {args.part!r} is not I/N with I from 1 to N")
+    return chosen[int(part[1]) - 1 :: int(part[2])]
 
 
 def choose_field(args: argparse.Namespace) -> Field:
-    names = [OURS, *(CAPPABLE if args.isa in CAPS else PEERS)]
+    known = [OURS, *(wasm_field.PACKAGES if args.wasm else PEERS)]
+    names = [OURS, *CAPPABLE] if args.isa in CAPS and not args.wasm else known
     if args.only:
         names = args.only.split(",")
-        if unknown := set(names) - {OURS, *PEERS}:
-            raise ValueError(
-                f"no contender {unknown.pop()!r}; there are {OURS}, {', '.join(PEERS)}"
-            )
-    libraries = {OURS: args.library.resolve()}
+        if unknown := set(names) - set(known):
+            raise ValueError(f"no contender {unknown.pop()!r}; there are {', '.join(known)}")
+    libraries = {OURS: args.library.resolve(strict=True)}
     if args.baseline:
-        libraries[BASELINE] = args.baseline.resolve()
+        libraries[BASELINE] = args.baseline.resolve(strict=True)
         names.insert(1, BASELINE)
+    if args.wasm:
+        return wasm_field.WasmField(names, args.build / "npm", libraries)
     # Another library's idle pool would spin beside ours.
     names = [OURS] if args.threads else [*names, COPY]
-    return NativeField(names, args.drivers, libraries, args.isa)
+    return NativeField(names, args.build / "drivers", libraries, args.isa)
 
 
 def race_threads(race: Race, chosen: list[Workload], count: int) -> tuple[list[Result], Table]:
@@ -125,26 +138,30 @@ def race_threads(race: Race, chosen: list[Workload], count: int) -> tuple[list[R
     return results, Table("ns per element, on pthreadpool", header, rows)
 
 
-def usual_parameters(workload: Workload) -> Workload | None:
+def usual(workload: Workload) -> Workload | None:
     """Any LRN should cost little more than the one that every library tunes for."""
-    return workload.with_options(size=5, beta=0.75) if workload.family == "lrn-any" else None
+    if workload.family == "lrn-any":
+        return workload.with_options(size=5, beta=0.75)
+    return workload.with_options(data="normal") if workload.family == "custom" else None
 
 
 def run(args: argparse.Namespace, field: Field) -> tuple[list[Result], list[Table]]:
     chosen = choose_workloads(args)
-    effort = None if args.check_only else QUICK if args.quick else FULL
-    race = Race(field, effort, not (args.quick or args.no_check), not args.latency)
+    effort = None if args.check_only else MAP if args.map else QUICK if args.quick else FULL
+    race = Race(field, effort, check=not (args.quick or args.no_check))
     if args.threads:
         results, table = race_threads(race, chosen, args.threads)
         return results, [table]
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    results = [race.run(workload, usual_parameters(workload)) for workload in chosen]
-    unit = "call" if args.latency else "element"
-    title = f"ns per {unit}; error is ours, as a share of its bound; {report.FALLBACK_NOTE}"
-    tables = [report.times_table(title, results, field.names, per_call=args.latency)]
-    if not args.latency:
-        tables.append(report.family_table(results, with_goals=args.isa not in CAPS))
-    return results, tables
+    if args.map:
+        results = [race.run(w, w.with_options(data="normal")) for w in chosen]
+        return results, report.worst_tables(results, field.names, args.worst)
+    results = [race.run(workload, usual(workload)) for workload in chosen]
+    if args.latency:
+        return results, [report.times_table(report.legend("call"), results, field.names, True)]
+    return results, [
+        report.times_table(report.legend("element"), results, field.names),
+        report.family_table(results, with_goals=args.isa not in CAPS and not args.wasm),
+    ]
 
 
 def main() -> int:
@@ -152,6 +169,8 @@ def main() -> int:
     try:
         if args.threads is not None and args.threads < 2:
             raise ValueError("--threads needs at least 2")
+        if not args.threads:  # before Node.js starts, so that it inherits the core
+            os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
         field = choose_field(args)
         results, tables = run(args, field)
         facts = report.setting(field)
@@ -163,7 +182,7 @@ def main() -> int:
             args.markdown.write_text("\n\n".join(table.markdown() for table in tables) + "\n")
         if args.svg:
             args.svg.write_text(chart.draw(results))
-    except (ValueError, OSError, re.error) as error:
+    except (ValueError, OSError, RuntimeError, re.error) as error:
         print(f"race: {error}", file=sys.stderr)
         return 2
     faults = [f"{result.workload}: {fault}" for result in results for fault in result.faults]

@@ -6,7 +6,7 @@ from .contenders import BASELINE, COPY, OURS
 from .reference import expect
 from .tensors import Array, Tensors
 from .timing import Call
-from .workloads import Workload
+from .workloads import GOALS, Workload
 
 # Peers promise no bound, and lose this much of the largest value on long rows or in 16 bits.
 PEER_TOLERANCE = 0.05
@@ -23,6 +23,7 @@ def output(call: Call, tensors: Tensors) -> Array:
     tensors.y.memory.view(np.uint8)[:] = 0xFF  # NaN in each float type
     tensors.restore()
     call.time(1)
+    call.fetch()
     return tensors.y.read()
 
 
@@ -34,6 +35,8 @@ def check(
     value, bound = expect(workload, tensors)
     loose = PEER_TOLERANCE * np.max(np.abs(value), where=np.isfinite(value), initial=1) + 2 * bound
     errors, faults, outputs = {}, [], {}
+    # Away from the listed workloads the peers have faults of their own, which `errors` shows.
+    trust_peers = workload.family in GOALS
     for name, call in calls.items():
         if name == COPY or not call.same_job:
             continue
@@ -42,9 +45,9 @@ def check(
         if name in (OURS, BASELINE):
             if errors[name] > 1:
                 faults.append(f"{name}'s error is {errors[name]:.3g} times its bound")
-        elif workload.options.data == "normal" and distance(actual, value, loose) > 1:
+        elif trust_peers and distance(actual, value, loose) > 1:
             faults.append(f"{name} computed something else")
-        if workload.is_lrn:
+        if workload.is_lrn and trust_peers:
             outputs[name] = actual
     if {OURS, "onednn"} <= outputs.keys():
         apart = distance(outputs[OURS], outputs["onednn"], bound)

@@ -33,14 +33,18 @@ class Field(Protocol):
     def names(self) -> list[str]:
         """Everyone who races."""
 
-    @property
-    def frameworks(self) -> tuple[str, ...]:
-        """The peers whose cost of a call is subtracted."""
-
     def prepare(self, name: str, workload: Workload, tensors: Tensors) -> Call | None:
         """None where the contender does not do this job."""
 
+    def call_cost(self, name: str, workload: Workload, tensors: Tensors) -> Call | None:
+        """For a framework, a call that has the same overhead and next to no work."""
+
     def version(self, name: str) -> str: ...
+
+
+def one_element(workload: Workload) -> Workload:
+    unit = Workload(workload.peer_op, workload.form, (1,) * len(workload.shape))
+    return unit.with_options(type=workload.options.type, train=workload.options.train)
 
 
 @dataclasses.dataclass
@@ -50,7 +54,6 @@ class NativeField:
     libraries: dict[str, Path]
     isa: str | None
     threads: int = 1
-    frameworks: tuple[str, ...] = ("onnxruntime", "pytorch")
 
     def __post_init__(self) -> None:
         os.environ.update(CAPS.get(self.isa or "", {}))  # read as the peers load
@@ -93,6 +96,12 @@ class NativeField:
         if call and (workload.peer_op != workload.op or workload.options.stride or quantized):
             call.same_job = False
         return call
+
+    def call_cost(self, name: str, workload: Workload, tensors: Tensors) -> Call | None:
+        if name not in ("onnxruntime", "pytorch"):
+            return None
+        unit = one_element(workload)
+        return self.prepare(name, unit, Tensors(unit))
 
     def _native(
         self, name: str, workload: Workload, tensors: Tensors, **extra: object

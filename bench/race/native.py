@@ -2,7 +2,6 @@
 
 import ctypes
 import functools
-import weakref
 from ctypes import c_bool, c_char_p, c_double, c_float, c_int, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
@@ -84,7 +83,9 @@ class NativeCall(Call):
         self._driver, self._handle, self._borrowed = driver, handle, borrowed
         self.implementation = (driver.race_implementation(handle) or b"").decode()
         self.fallback = self.implementation.startswith(("ref", "lrn_ref", "simple", "scalar"))
-        weakref.finalize(self, driver.race_release, handle)
+
+    def release(self) -> None:
+        self._driver.race_release(self._handle)
 
     def time(self, calls: int) -> float:
         elapsed: float = self._driver.race_time(self._handle, c_size_t(calls))

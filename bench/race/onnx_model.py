@@ -8,6 +8,8 @@ from onnx import helper, numpy_helper
 from .tensors import DTYPES
 from .workloads import INTEGERS, LRN_ALPHA, LRN_K, Workload
 
+REDUCTIONS = {"logsumexp": "ReduceLogSumExp", "rmax": "ReduceMax"}
+
 
 def softmax_node(workload: Workload) -> tuple[Any, dict[str, Any]]:
     if workload.type not in INTEGERS:
@@ -36,15 +38,22 @@ def build(workload: Workload) -> bytes | None:
         node, constants = softmax_node(workload)
     elif workload.op == "log_softmax":
         node = helper.make_node("LogSoftmax", ["x"], ["y"], axis=1)
-    elif workload.op == "logsumexp":
-        node = helper.make_node("ReduceLogSumExp", ["x"], ["y"], axes=[1])
+    elif workload.op in REDUCTIONS:
+        node = helper.make_node(REDUCTIONS[workload.op], ["x"], ["y"], axes=[1])
     elif workload.op == "lrn" and workload.form == "nchw" and not o.within and not o.train:
         node = helper.make_node(
             "LRN", ["x"], ["y"], size=o.size, alpha=LRN_ALPHA, beta=o.beta, bias=LRN_K
         )
     else:
         return None
+    return serialize(workload, node, constants)
 
+
+def identity(workload: Workload) -> bytes:
+    return serialize(workload, helper.make_node("Identity", ["x"], ["y"]), {})
+
+
+def serialize(workload: Workload, node: Any, constants: dict[str, Any]) -> bytes:
     # With a trailing 1 in the shape, ONNX Runtime would transpose.
     shape = workload.shape if workload.is_lrn or workload.shape[2] > 1 else workload.shape[:2]
     element = helper.np_dtype_to_tensor_dtype(np.dtype(DTYPES[workload.type]))

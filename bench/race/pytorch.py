@@ -77,6 +77,7 @@ def prepare(workload: Workload, tensors: Tensors) -> Call | None:
         "softmax": lambda: torch._softmax(x, 1, False, out=y),
         "log_softmax": lambda: torch._log_softmax(x, 1, False, out=y),
         "logsumexp": lambda: torch.logsumexp(x, 1, True, out=y),
+        "rmax": lambda: torch.amax(x, 1, True, out=y),
         "softmax_backward": lambda: torch._softmax_backward_data(dy, x, 1, dtype, grad_input=y),
         "log_softmax_backward": lambda: torch._log_softmax_backward_data(dy, x, 1, dtype, out=y),
     }.get(workload.peer_op)

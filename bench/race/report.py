@@ -5,13 +5,12 @@ import json
 import math
 import re
 import statistics
+from collections.abc import Callable
 from pathlib import Path
 
 from .contenders import BASELINE, COPY, OURS, Field
-from .measure import Result
+from .measure import LEAST_FOR_SUBTRACTION, Result
 from .workloads import GOALS
-
-FALLBACK_NOTE = "* the peer has only scalar or unfused code for this"
 
 
 @dataclasses.dataclass
@@ -71,7 +70,13 @@ def setting_table(facts: dict[str, str]) -> Table:
     return Table("Setting", ["part", "version"], [list(fact) for fact in facts.items()])
 
 
-def times_table(title: str, results: list[Result], names: list[str], per_call: bool) -> Table:
+def legend(unit: str) -> str:
+    return f"ns per {unit}; * marks a peer that has only scalar or unfused code for the job"
+
+
+def times_table(
+    title: str, results: list[Result], names: list[str], per_call: bool = False
+) -> Table:
     header = [
         "family",
         "workload",
@@ -79,7 +84,7 @@ def times_table(title: str, results: list[Result], names: list[str], per_call: b
         "ratio",
         "vs baseline",
         "over usual",
-        "error",
+        "error/bound",
         "onednn chose",
     ]
     rows = []
@@ -92,7 +97,7 @@ def times_table(title: str, results: list[Result], names: list[str], per_call: b
         ]
         rows.append(
             [
-                result.workload.family,
+                result.workload.family if result.workload.family in GOALS else "",
                 str(result.workload),
                 *cells,
                 times(result.ratio, result.rests_on_fallback),
@@ -137,6 +142,32 @@ def family_table(results: list[Result], with_goals: bool) -> Table:
             row += [f"{goal.floor:g}x", f"{goal.target:g}x" if goal.target else "", verdict]
         rows.append(row + [""] * (len(header) - len(row)))
     return Table("The fastest peer's time over ours: geometric mean by family", header, rows)
+
+
+def worst_tables(results: list[Result], names: list[str], count: int) -> list[Table]:
+    """The map: where a peer comes closest, and where data or shape cost us most."""
+
+    def over_copy(result: Result) -> float | None:
+        alone = not result.fastest_peer and result.workload.elements >= LEAST_FOR_SUBTRACTION
+        return result.ns[OURS] / result.ns[COPY] if alone and OURS in result.ns else None
+
+    rankings: dict[str, Callable[[Result], float | None]] = {
+        "Least ratio to the fastest peer": lambda result: result.ratio and 1 / result.ratio,
+        "Most time over the usual data": lambda result: result.slowdown,
+        "Most time over memcpy, where no peer ran": over_copy,
+    }
+    tables = []
+    for title, badness in rankings.items():
+        ranked = sorted(filter(badness, results), key=lambda r: badness(r) or 0, reverse=True)
+        tables.append(times_table(f"{title}: {legend('element')}", ranked[:count], names))
+    rows = []
+    for op in dict.fromkeys(result.workload.op for result in results):
+        members = [result for result in results if result.workload.op == op]
+        behind = sum((member.ratio or 1) < 1 for member in members)
+        costly = sum((member.slowdown or 1) > 1.5 for member in members)
+        rows.append([op, str(len(members)), str(behind), str(costly)])
+    header = ["operator", "workloads", "behind a peer", "over 1.5x the usual data"]
+    return [*tables, Table("Counts", header, rows)]
 
 
 def as_json(facts: dict[str, str], results: list[Result]) -> str:

@@ -20,6 +20,12 @@ class Call(abc.ABC):
     def time(self, calls: int) -> float:
         """Nanoseconds for all the calls."""
 
+    def fetch(self) -> None:  # noqa: B027
+        """Brings the last result to the shared output, where the call does not write there."""
+
+    def release(self) -> None:  # noqa: B027
+        """Frees what the library holds for this call."""
+
 
 class Effort(NamedTuple):
     seconds: float  # for each contender
@@ -33,11 +39,13 @@ def best_times(
     best = {name: call.time(1) for name, call in calls.items()}
     spent = dict.fromkeys(calls, 0.0)
     turns = dict.fromkeys(calls, 0)
-    while waiting := [
-        name
-        for name in calls
-        if turns[name] < effort.least_turns or spent[name] < effort.seconds * 1e9
-    ]:
+
+    def is_waiting(name: str) -> bool:
+        # A peer's scalar code can take a second a call, and does not get all its turns.
+        shares = 1 if turns[name] >= effort.least_turns else 10
+        return spent[name] < shares * effort.seconds * 1e9
+
+    while waiting := list(filter(is_waiting, calls)):
         name = min(waiting, key=spent.__getitem__)
         restore()
         if best[name] < WARM_BELOW_NS:

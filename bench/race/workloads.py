@@ -187,7 +187,9 @@ class Workload:
     @property
     def scale(self) -> float:
         """An 8-bit input's quantization step, or attention's factor for a head size of 64."""
-        return 0.125 if self.type in INTEGERS or self.op in TILE_OPS else 1.0
+        if self.type in INTEGERS:
+            return 0.5  # oneDNN has no such step; a finer one would give it subnormal results
+        return 0.125 if self.op in TILE_OPS else 1.0
 
     @property
     def peer_op(self) -> str:

@@ -81,7 +81,8 @@ static bool create(onnxruntime* self, const race_problem* p) {
          ok(ort->CreateRunOptions(&self->run_options)) &&
          ok(ort->CreateCpuMemoryInfo(OrtArenaAllocator, OrtMemTypeDefault, &self->memory)) &&
          wrap(self, p, p->axis, p->x, &self->x) &&
-         wrap(self, p, p->op == RACE_LOGSUMEXP ? 1 : p->axis, p->y, &self->y) &&
+         wrap(self, p, p->op == RACE_LOGSUMEXP || p->op == RACE_RMAX ? 1 : p->axis, p->y,
+              &self->y) &&
          ok(ort->CreateIoBinding(self->session, &self->binding)) &&
          ok(ort->BindInput(self->binding, "x", self->x)) &&
          ok(ort->BindOutput(self->binding, "y", self->y));
