@@ -125,6 +125,7 @@ class NativeField:
         if call and (workload.is_lrn or workload.type in INTEGERS):
             call.implementation = "scalar pow" if workload.is_lrn else "scalar table"
             call.fallback = True
+            call.same_job = workload.type != "s8"  # where a result of 1 wraps around to 0
         return call
 
     def _copy(self, tensors: Tensors) -> Call | None:

@@ -53,10 +53,11 @@ def tile_options(rng: random.Random, op: str, outer: int, keys: int) -> dict[str
 def rows(rng: random.Random, op: str, type_name: str) -> Workload:
     budget = min(element_budget(rng), 30_000 if op == "merge" else PAST_THE_CACHE)
     axis = length(rng, budget if rng.random() < 0.5 else min(budget, 2048))
+    axis = max(axis, 2) if budget > 1000 else axis  # no model has a large tensor of one class
     columns = op not in TILE_OPS + F32_ROW_OPS and rng.random() < 0.4
     inner = length(rng, budget // axis) if columns else 1
     outer = max(1, int(budget // (axis * inner) * rng.uniform(0.3, 1)))
-    plain = Workload(op, type_name, (outer, axis, inner), family=op)
+    plain = Workload(op, type_name, (outer, axis, inner), family="map")
     if op in F32_ROW_OPS:
         return plain.with_options(**memory_options(rng, LOGIT_KINDS, inplace=False))
 
@@ -81,7 +82,7 @@ def image(rng: random.Random, op: str, layout: str, type_name: str) -> Workload:
     within = rng.random() < 0.35
     # The peers' scalar code would take seconds over a wide window on a large image.
     sizes = (1, 3, 3, 5, 5, 5, 7, 9, 11, 15) if budget < PAST_THE_CACHE else (3, 5)
-    return Workload(op, layout, (n, c, pixels // w, w), family=op).with_options(
+    return Workload(op, layout, (n, c, pixels // w, w), family="map").with_options(
         type=type_name,
         within=within,
         size=rng.choice(sizes),

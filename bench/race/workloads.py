@@ -193,8 +193,8 @@ class Workload:
 
     @property
     def peer_op(self) -> str:
-        """No peer has these two, so each runs a plain softmax against them."""
-        return "softmax" if self.op in ("attention", "step") else self.op
+        """No peer has attention's softmax, so each runs a plain one, unless there is a cap."""
+        return "softmax" if self.op == "attention" and not self.options.softcap else self.op
 
 
 def listed() -> list[Workload]:
