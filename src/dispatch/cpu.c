@@ -29,10 +29,6 @@ const char* npk_cpu_name(void) {
   const struct cpuinfo_package* package = cpuinfo_initialize() ? cpuinfo_get_package(0) : NULL;
   return package && package->name[0] ? package->name : "unknown";
 }
-
-static bool is_amd(void) {
-  return cpuinfo_initialize() && cpuinfo_get_core(0)->vendor == cpuinfo_vendor_amd;
-}
 #else
 static bool detected(npk_isa_id isa) {
   (void)isa;
@@ -40,7 +36,6 @@ static bool detected(npk_isa_id isa) {
 }
 
 const char* npk_cpu_name(void) { return "unknown"; }
-static bool is_amd(void) { return false; }
 #endif
 
 // A WebAssembly engine refuses the whole module if it lacks an instruction in it.
@@ -55,12 +50,3 @@ static bool guaranteed(npk_isa_id isa) {
 }
 
 bool npk_cpu_runs(npk_isa_id isa) { return guaranteed(isa) || detected(isa); }
-
-bool npk_cpu_stalls_on_subnormals(void) {
-  enum { STALLS = 1, RUNS_ON };
-  static npk_once answer;
-  if (npk_once_get(&answer) == 0) {
-    npk_once_set(&answer, is_amd() ? RUNS_ON : STALLS);
-  }
-  return npk_once_get(&answer) == STALLS;
-}

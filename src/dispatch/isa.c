@@ -50,7 +50,6 @@ static npk_isa_id best_up_to(npk_isa_id cap) {
 
 // Returns the choice that stands, which is an earlier one if there was one.
 static npk_isa_id choose(npk_isa_id isa) {
-  npk_cpu_stalls_on_subnormals();  // asked now, since cpuinfo allocates when it starts
   const npk_isa_id earlier = (npk_isa_id)npk_once_set(&npk_isa_choice, isa);
   if (earlier != NPK_ISA_NONE) {
     return earlier;

@@ -33,7 +33,6 @@ typedef enum npk_isa_id {
 npk_isa_id npk_isa_by_name(const char* name);
 bool npk_cpu_runs(npk_isa_id isa);
 const char* npk_cpu_name(void);
-bool npk_cpu_stalls_on_subnormals(void);
 
 extern npk_once npk_isa_choice;
 npk_isa_id npk_select_default_isa(void);

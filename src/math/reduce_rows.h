@@ -18,7 +18,7 @@ NPK_INLINE vf vf_fold_four(const vf* v, size_t stride, bool add) {
 }
 
 // Lane r of the result is that of rows[r]. May write to the rest of rows[NPK_LANES].
-NPK_INLINE vf vf_reduce_rows(vf* rows, size_t count, bool add) {
+static inline vf vf_reduce_rows(vf* rows, size_t count, bool add) {
   if (count == 1 || NPK_LANES == 1) {
     return vf_set(add ? vf_reduce_add(rows[0]) : vf_reduce_max(rows[0]));
   }

@@ -56,5 +56,11 @@ NPK_INLINE size_t npk_lanes_from(size_t first, size_t end) {
   return left < NPK_LANES ? left : NPK_LANES;
 }
 
-// For a loop that reads on from p: a page ahead, where the hardware's own prefetcher stops.
-NPK_INLINE void npk_prefetch_ahead(const void* p) { npk_prefetch((const char*)p + 4096); }
+// For a loop that takes so many bytes a turn from p on: fetches a page ahead, which is where the
+// hardware's own prefetcher stops.
+NPK_INLINE void npk_prefetch_ahead(const void* p, size_t bytes) {
+  NPK_UNROLL
+  for (size_t line = 0; line < bytes; line += 64) {
+    npk_prefetch((const char*)p + 4096 + line);
+  }
+}
