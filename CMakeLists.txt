@@ -53,6 +53,7 @@ if(PROJECT_IS_TOP_LEVEL)
   include(cmake/packages.cmake)
 endif()
 
+include(cmake/require.cmake)
 if(NORMPACK_BUILD_TESTS)
   enable_testing()
   add_subdirectory(test)

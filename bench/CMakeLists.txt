@@ -2,7 +2,7 @@ enable_language(CXX)
 set(CMAKE_CXX_STANDARD 17)
 add_compile_options(-Wall -Wextra)
 
-find_package(benchmark REQUIRED)
+npk_require(benchmark libbenchmark-dev)
 
 file(GLOB_RECURSE sweep_sources CONFIGURE_DEPENDS sweep/*.c sweep/*.cc)
 add_executable(sweep ${sweep_sources} ${PROJECT_SOURCE_DIR}/test/support/float_mode.cc)

@@ -19,7 +19,7 @@ if(CMAKE_CROSSCOMPILING)
     target_link_libraries(gtest PUBLIC wasi-emulated-signal)
   endif()
 else()
-  find_package(GTest REQUIRED)
+  npk_require(GTest libgtest-dev)
 endif()
 
 # -O1 compiles googletest's macros much faster than -O3. The references must not be contracted.

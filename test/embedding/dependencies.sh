@@ -16,6 +16,8 @@ no_libraries=(-DCMAKE_FIND_ROOT_PATH="$PWD/nowhere" -DCMAKE_FIND_ROOT_PATH_MODE_
 expect_refusal "apt-get install libcpuinfo-dev" cmake -S "$root" -B lacking "${no_libraries[@]}"
 expect_refusal "apt-get install python3-jinja2" bare_cmake lacking "$no_guesses" -U 'CMAKE_FIND_ROOT_*'
 expect_refusal "NORMPACK_ISAS names 'avx3'" cmake lacking -U CMAKE_IGNORE_PATH -DNORMPACK_ISAS=avx3
+expect_refusal "apt-get install libgtest-dev" \
+  cmake lacking -DNORMPACK_ISAS= -DNORMPACK_BUILD_TESTS=ON -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON
 
 build_default
 expect_refusal "apt-get install libcpuinfo-dev" \
