@@ -29,8 +29,9 @@ class Raddstoreexpminusmax : public UkernelTest<npk_f32_raddstoreexpminusmax_ker
     std::copy(values.begin(), values.end(), x.begin());
     const float sum = call(flush, n, x.data(), max, y.data());
     if (call(flush, n, x.data(), max, nullptr) != sum ||
-        !std::equal(x.begin(), x.end(), &values[0]) ||
-        call(flush, n, x.data(), max, x.data()) != sum || !std::equal(x.begin(), x.end(), &y[0])) {
+        !std::equal(x.begin(), x.end(), values.data()) ||
+        call(flush, n, x.data(), max, x.data()) != sum ||
+        !std::equal(x.begin(), x.end(), y.data())) {
       return testing::AssertionFailure() << "y = NULL or y = x changes the result of " << n;
     }
 
