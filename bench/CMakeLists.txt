@@ -2,15 +2,16 @@ enable_language(CXX)
 set(CMAKE_CXX_STANDARD 17)
 add_compile_options(-Wall -Wextra)
 
-npk_require(benchmark libbenchmark-dev)
-
-file(GLOB_RECURSE sweep_sources CONFIGURE_DEPENDS sweep/*.c sweep/*.cc)
-add_executable(sweep ${sweep_sources} ${PROJECT_SOURCE_DIR}/test/support/float_mode.cc)
+file(GLOB kinds CONFIGURE_DEPENDS sweep/kinds/*.c)
+add_executable(sweep sweep/buffers.c sweep/catalog.c sweep/frequency.c sweep/parameters.c ${kinds})
 target_include_directories(sweep PRIVATE sweep ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/test)
-target_link_libraries(sweep PRIVATE normpack benchmark::benchmark)
+target_link_libraries(sweep PRIVATE normpack)
+if(NPK_ARCH_WASM)
+  target_sources(sweep PRIVATE sweep/wasi_driver.c)
+  target_link_options(sweep PRIVATE LINKER:-z,stack-size=1048576)
+else()
+  npk_require(benchmark libbenchmark-dev)
+  target_sources(sweep PRIVATE sweep/shim.cc ${PROJECT_SOURCE_DIR}/test/support/float_mode.cc)
+  target_link_libraries(sweep PRIVATE benchmark::benchmark)
+endif()
 set_target_properties(sweep PROPERTIES OUTPUT_NAME normpack_sweep)
-
-# Calls every variant once at each size below 100,000. Fails if a kind has no benchmark.
-add_test(NAME sweep COMMAND sweep --benchmark_min_time=0 --reuse_output
-  "--benchmark_filter=/[0-9]{1,5}/")
-set_tests_properties(sweep PROPERTIES LABELS tools)

@@ -8,6 +8,9 @@ if (process.versions.node.startsWith("20.")) {
   setFlagsFromString("--experimental-wasm-relaxed-simd");
 }
 
+// Node.js's fast calls into WASI can start a garbage collection, which crashes V8.
+setFlagsFromString("--no-turbo-fast-api-calls");
+
 const args = process.argv.slice(2);
 const wasi = new WASI({ version: "preview1", args, env: process.env, preopens: { "/": "/" } });
 const { instance } = await WebAssembly.instantiate(readFileSync(args[0]), wasi.getImportObject());

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "driver.h"
 #include "math/storage.h"
-#include "sweep.h"
 
 enum { ALIGNMENT = 64, MOST_ELEMENTS = 100 * 1000 * 1000 };
 

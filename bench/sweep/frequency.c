@@ -2,17 +2,21 @@
 #include <stdint.h>
 #include <time.h>
 
-#include "sweep.h"
+#include "driver.h"
 
 enum { TURNS = 20000, CYCLES_IN_A_TURN = 8, TRIALS = 5 };
 
 static volatile uint32_t opaque = 1;
 
+double sweep_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
 // Each operation takes one cycle and needs the one before it.
 static double time_chain(void) {
-  struct timespec start;
-  struct timespec end;
-  timespec_get(&start, TIME_UTC);
+  const double start = sweep_seconds();
   uint32_t a = opaque;
   uint32_t b = opaque;
   for (int turn = 0; turn < TURNS; turn++) {
@@ -22,8 +26,7 @@ static double time_chain(void) {
     }
   }
   opaque = b;
-  timespec_get(&end, TIME_UTC);
-  return (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
+  return sweep_seconds() - start;
 }
 
 double sweep_cpu_frequency(void) {

@@ -22,13 +22,15 @@ typedef struct sweep_run {
   const npk_ukernel* ukernel;
   sweep_data data;
   size_t size;  // about how many elements a call should take
-  void* state;  // Google Benchmark's
+  void* state;  // the driver's
 } sweep_run;
+
+enum { SWEEP_MOST_SIZES = 12 };
 
 typedef struct sweep_kind {
   const char* name;  // as in the registry
   void (*time)(const sweep_run* run);
-  size_t sizes[12];
+  size_t sizes[SWEEP_MOST_SIZES];
   bool wide;  // also on SWEEP_WIDE
 } sweep_kind;
 
@@ -49,8 +51,6 @@ const void* sweep_input(const sweep_run* run, npk_type type, size_t count);
 // Room for one call's output, aligned to 64 bytes. Ask once before the timed region, which maps the
 // memory, and then for each call: it rotates through more memory than the last cache holds.
 void* sweep_output(size_t bytes);
-// Set by main: the bytes that outputs rotate through, or 0 to keep them in one place.
-extern size_t sweep_rotation;
 
 // The type that a parameter of the variant's template names, or NPK_F32 if it has none such.
 npk_type sweep_type(const sweep_run* run, const char* parameter);
@@ -58,9 +58,6 @@ size_t sweep_size_of(npk_type type);
 // The value of a parameter that is a number, or 0; and whether the variant has "key=value".
 size_t sweep_number(const sweep_run* run, const char* parameter);
 bool sweep_is(const sweep_run* run, const char* parameter, const char* value);
-
-// The clock that this core runs at now, in Hz.
-double sweep_cpu_frequency(void);
 
 #ifdef __cplusplus
 }
