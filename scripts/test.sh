@@ -7,7 +7,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-all_stages=(gcc clang asan tsan aarch64 armv7 wasm wasm-relaxed dispatch bochs demo)
+all_stages=(gcc clang asan tsan aarch64 armv7 wasm wasm-relaxed dispatch bochs tools demo)
 reports=$PWD/build/reports
 
 build() {
@@ -115,6 +115,22 @@ NORMPACK_MAX_ISA=avx512f operators_test
 vocabulary_test --gtest_filter='*avx512f*-*F16RoundsToNearestEven*'
 ukernels_test --gtest_filter='*avx512f*' --gtest_output=json:/report.json
 COMMANDS
+}
+
+# Reads the libraries of other stages, and so builds little when it runs after them.
+stage_tools() {
+  install_clang
+  install_aarch64
+  install_armv7
+  scripts/install.sh wasi node libbenchmark-dev linux-perf python3-{pytest,tqdm,matplotlib}
+  for preset in clang aarch64 armv7; do
+    build $preset --target normpack
+  done
+  for preset in gcc wasm-relaxed; do
+    cmake --preset $preset --log-level=NOTICE -DNORMPACK_BUILD_BENCHMARKS=ON >/dev/null
+    build $preset --target sweep
+  done
+  /usr/bin/python3 -m pytest --quiet -p no:cacheprovider test/inspection
 }
 
 stage_demo() { scripts/demo.sh; }
