@@ -7,7 +7,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-all_stages=(gcc clang asan tsan aarch64 armv7 wasm wasm-relaxed dispatch bochs tools demo)
+all_stages=(gcc clang asan tsan aarch64 armv7 wasm wasm-relaxed dispatch bochs tools embedding demo)
 reports=$PWD/build/reports
 
 build() {
@@ -97,21 +97,24 @@ stage_dispatch() {
   expect_isa sse2 gcc qemu-x86_64 -cpu Nehalem
   expect_isa sse2 gcc qemu-x86_64 -cpu SandyBridge
   expect_isa sse2 gcc qemu-x86_64 -cpu Haswell,-fma
-  expect_isa avx2 gcc qemu-x86_64 -cpu Haswell
+  # QEMU 7.2 gets masked loads and f16 subnormals wrong: see docs/testing.md.
+  NORMPACK_TEST_READABLE_GUARDS=1 GTEST_FILTER='*SameBits*:*KnownValues*' \
+    expect_isa avx2 gcc qemu-x86_64 -cpu Haswell
   expect_isa scalar armv7 "${arm[@]}" -cpu cortex-a9,neon=off
   expect_isa neon armv7 "${arm[@]}" -cpu cortex-a9
   expect_isa neonfma armv7 "${arm[@]}" -cpu cortex-a7
   expect_isa neonfma aarch64 qemu-aarch64 -L /usr/aarch64-linux-gnu -cpu cortex-a53
 }
 
-# Bochs 2.7 rounds a tie wrongly when it converts to f16, so the test of that is left out.
+# The tests left out meet two faults of Bochs 2.7: see docs/testing.md.
 stage_bochs() {
   build gcc
   cp build/gcc/libnormpack.a "$reports/bochs.a"
   scripts/run_bochs.sh "$reports/bochs.json" \
     build/gcc/test/{operators_test,ukernels_test,vocabulary/vocabulary_test} <<COMMANDS
 export GTEST_BRIEF=1 GTEST_COLOR=no NORMPACK_TEST_EFFORT=$((${NORMPACK_TEST_EFFORT:-1}))
-NORMPACK_MAX_ISA=avx512f operators_test
+NORMPACK_MAX_ISA=avx512f operators_test \
+  --gtest_filter=-Lrn.TakesEveryShortWindow:Lrn.SumsEachWindowByItself
 vocabulary_test --gtest_filter='*avx512f*-*F16RoundsToNearestEven*'
 ukernels_test --gtest_filter='*avx512f*' --gtest_output=json:/report.json
 COMMANDS
@@ -133,6 +136,7 @@ stage_tools() {
   /usr/bin/python3 -m pytest --quiet -p no:cacheprovider test/inspection
 }
 
+stage_embedding() { scripts/test_embedding.sh; }
 stage_demo() { scripts/demo.sh; }
 
 stages=()

@@ -63,7 +63,9 @@ size_t region_size_for(size_t size) { return (size + page_size() - 1) / page_siz
 
 uint8_t* acquire(size_t size, Edge /*edge*/, size_t* margin) {
   *margin = 0;
-  void* map = mmap(nullptr, size + 2 * page_size(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  // QEMU 7.2 reads the lanes that an AVX masked load leaves out, which no CPU does.
+  static const int guard = std::getenv("NORMPACK_TEST_READABLE_GUARDS") ? PROT_READ : PROT_NONE;
+  void* map = mmap(nullptr, size + 2 * page_size(), guard, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   require(map != MAP_FAILED, "mmap failed");
   uint8_t* region = static_cast<uint8_t*>(map) + page_size();
   require(size == 0 || mprotect(region, size, PROT_READ | PROT_WRITE) == 0, "mprotect failed");
