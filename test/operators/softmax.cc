@@ -143,7 +143,7 @@ TEST_P(EachOp, EveryNarrowInner) {
 }
 
 TEST_P(EachOp, LengthsAroundWholeBlocks) {
-  for (const size_t length : {1024, 2048, 3072, 4096, 6144, 8192, 12288}) {
+  for (const size_t length : {1024, 2048, 3072, 4096, 6144, 8192, 16384}) {
     for (size_t axis = length - 1; axis <= length + 1 && affordable(axis * 100); axis++) {
       ASSERT_EQ(check_plain(2, axis, 1), "");
       ASSERT_EQ(check_plain(1, 2, axis), "");
@@ -153,7 +153,7 @@ TEST_P(EachOp, LengthsAroundWholeBlocks) {
 
 TEST_P(EachOp, EveryPatternOnEveryKindOfShape) {
   const size_t shapes[][3] = {{19, 3, 1}, {9, 13, 1},  {3, 100, 1},  {1, 9, 3},
-                              {1, 70, 3}, {1, 5, 130}, {3, 1500, 1}, {1, 13001, 1}};
+                              {1, 70, 3}, {1, 5, 130}, {3, 1500, 1}, {1, 17001, 1}};
   for (size_t pattern = 0; pattern < kPatternCount; pattern++) {
     for (const auto& [outer, axis, inner] : shapes) {
       if (!affordable(axis * 200)) continue;
@@ -225,12 +225,12 @@ TEST(Softmax, VeryLargeTensors) {
     size_t outer, axis, inner;
     Pattern pattern;
   } cases[] = {
-      {Op::kSoftmax, NPK_F32, 1, 1 << 19, 1, Pattern::kAscending},
-      {Op::kSoftmax, NPK_F32, 1, (1 << 19) + 1, 1, Pattern::kPeak},
-      {Op::kSoftmax, NPK_BF16, 1, 600011, 1, Pattern::kMasked},
+      {Op::kSoftmax, NPK_F32, 1, 1 << 20, 1, Pattern::kAscending},
+      {Op::kSoftmax, NPK_F32, 1, (1 << 20) + 1, 1, Pattern::kPeak},
+      {Op::kSoftmax, NPK_BF16, 1, 1100003, 1, Pattern::kMasked},
       {Op::kSoftmax, NPK_F32, 1, 200000, 3, Pattern::kPeak},
       {Op::kSoftmax, NPK_F32, 1, (1 << 22) + 13, 1, Pattern::kNormal},
-      {Op::kLogSoftmax, NPK_F32, 1, 600011, 1, Pattern::kPeak},
+      {Op::kLogSoftmax, NPK_F32, 1, 1100003, 1, Pattern::kPeak},
       {Op::kLogsumexp, NPK_F32, 1, 1100003, 1, Pattern::kFlat},
       {Op::kBackward, NPK_F32, 1, 600011, 1, Pattern::kFlat},
       {Op::kLogBackward, NPK_F32, 1, 600011, 1, Pattern::kFlat},

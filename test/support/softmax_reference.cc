@@ -122,7 +122,7 @@ std::vector<Expected> backward_reference(bool log, double scale, const std::vect
     if (!(absolute * std::max(1.0, std::abs(scale)) + std::abs(dy[i]) + magnitude < FLT_MAX)) {
       continue;
     }
-    const double lost = flushed_term(i) + std::abs(p) * flushed + flushable(p) * magnitude;
+    const double lost = flushed_term(i) + std::abs(p) * flushed + flushable(y[i]) * magnitude;
     dx[i] = Expected::within(scale * (term - p * sum), std::abs(scale) * (4e-6 * absolute + lost));
   }
   return dx;
