@@ -98,3 +98,52 @@ add_subdirectory(vocabulary)
 add_executable(tiled_attention_test ${PROJECT_SOURCE_DIR}/examples/tiled_attention.c)
 target_link_libraries(tiled_attention_test PRIVATE normpack m)
 npk_add_test(tiled_attention examples tiled_attention_test)
+
+if(NOT NPK_ARCH_WASM)
+  npk_add_test_program(process GTest::gtest_main)
+  list(JOIN dispatched_isas " " isa_names)
+  target_compile_definitions(process_test PRIVATE NPK_TEST_ISAS="${isa_names}")
+  if(NPK_HAVE_CPUINFO AND NOT BUILD_SHARED_LIBS)
+    target_compile_definitions(process_test PRIVATE NPK_TEST_WRAPS_CPUINFO)
+    target_link_options(process_test PRIVATE LINKER:--wrap=cpuinfo_initialize)
+  endif()
+  npk_add_test(process process process_test --gtest_brief=1 --gtest_filter=-*Thread*)
+  npk_add_test(threads.first_call threads process_test --gtest_brief=1 --gtest_filter=*Thread*)
+endif()
+
+# ThreadSanitizer cannot see the synchronization inside the system's pools.
+if(NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_C_FLAGS MATCHES "sanitize=thread")
+  find_package(OpenMP REQUIRED)
+  find_library(NORMPACK_PTHREADPOOL_LIBRARY pthreadpool REQUIRED)
+  npk_add_test_program(adapters
+    GTest::gtest_main OpenMP::OpenMP_C OpenMP::OpenMP_CXX ${NORMPACK_PTHREADPOOL_LIBRARY})
+  npk_add_test(adapters adapters adapters_test --gtest_brief=1)
+endif()
+
+# Python loads the library, so it must be native and need no sanitizer's runtime.
+if(NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_C_FLAGS MATCHES "sanitize=")
+  set(NORMPACK_ONNX_TEST_DATA /usr/share/libonnx-testdata/data CACHE PATH "ONNX's test vectors")
+  function(npk_imports_onnx result python)
+    execute_process(COMMAND ${python} -c "import onnx" RESULT_VARIABLE failed ERROR_QUIET)
+    if(failed)
+      set(${result} FALSE PARENT_SCOPE)
+    endif()
+  endfunction()
+  find_program(NORMPACK_ONNX_PYTHON python3 VALIDATOR npk_imports_onnx)
+  if(NOT NORMPACK_ONNX_PYTHON)
+    message(FATAL_ERROR "The tests need ONNX: sudo apt-get install python3-onnx libonnx-testdata")
+  endif()
+  add_library(normpack_for_python MODULE onnx/exports.c)
+  target_link_libraries(normpack_for_python PRIVATE normpack)
+  npk_add_test_for_each_isa(onnx
+    ${NORMPACK_ONNX_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/onnx/check_vectors.py
+    $<TARGET_FILE:normpack_for_python> ${NORMPACK_ONNX_TEST_DATA})
+endif()
+
+option(NORMPACK_BUILD_FUZZER "Build the libFuzzer target; needs clang and -fsanitize=address" OFF)
+if(NORMPACK_BUILD_FUZZER)
+  # Only the library's coverage guides the fuzzer. Tracing comparisons would slow every test.
+  target_compile_options(normpack PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
+  npk_add_test_program(fuzz -fsanitize=fuzzer)
+  npk_add_test_for_each_isa(fuzz fuzz_test -seed=1 -runs=4000 -max_len=512 -len_control=0 -verbosity=0 -print_funcs=0)
+endif()
