@@ -118,18 +118,20 @@ def choose_field(args: argparse.Namespace) -> Field:
     return NativeField(names, args.build / "drivers", libraries, args.isa)
 
 
+def our_time(result: Result) -> float:
+    return result.ns.get(OURS, 0)
+
+
 def race_threads(race: Race, chosen: list[Workload], count: int) -> tuple[list[Result], Table]:
     """No pool exists while one thread is timed. The two alternate, so that drift hits both."""
     assert isinstance(race.field, NativeField)
     threaded = dataclasses.replace(race, field=dataclasses.replace(race.field, threads=count))
     results, rows = [], []
     for workload in chosen:
-        rounds = [(race.run(workload), threaded.run(workload)) for _ in range(2)]
-        one, many = (
-            min(side, key=lambda r: r.ns.get(OURS, 0)) for side in zip(*rounds, strict=True)
-        )
+        rounds = [side.run(workload) for _ in range(2) for side in (race, threaded)]
+        one, many = min(rounds[::2], key=our_time), min(rounds[1::2], key=our_time)
         many.usual_ns = one.ns.get(OURS)
-        many.faults += one.faults
+        many.faults = sorted({fault for result in rounds for fault in result.faults})
         results.append(many)
         if many.slowdown:
             cells = [report.figure(result.ns[OURS] / workload.elements) for result in (one, many)]

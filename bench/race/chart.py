@@ -32,7 +32,7 @@ def draw(results: list[Result]) -> str:
         text(
             12,
             40,
-            "Dot: one shape. Hollow dot, *: the peer has only scalar or unfused code. Tick: geometric mean.",
+            "Dot: a shape. Hollow, or *: against scalar or unfused code. Tick: geometric mean.",
         ),
     ]
     for power in range(low, high + 1):

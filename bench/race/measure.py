@@ -26,7 +26,7 @@ class Result:
     @property
     def fastest_peer(self) -> str | None:
         peers = self.ns.keys() - {OURS, BASELINE, COPY}
-        return min(peers, key=self.ns.__getitem__, default=None)
+        return min(peers, key=self.ns.__getitem__) if peers else None
 
     @property
     def ratio(self) -> float | None:
