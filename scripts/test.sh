@@ -133,7 +133,7 @@ stage_tools() {
     cmake --preset $preset --log-level=NOTICE -DNORMPACK_BUILD_BENCHMARKS=ON >/dev/null
     build $preset --target sweep
   done
-  /usr/bin/python3 -m pytest --quiet -p no:cacheprovider test/inspection
+  /usr/bin/python3 -m pytest --quiet -p no:cacheprovider test/inspection test/race
 }
 
 stage_embedding() { scripts/test_embedding.sh; }

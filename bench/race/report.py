@@ -139,6 +139,11 @@ def family_table(results: list[Result], with_goals: bool) -> Table:
             verdict = f"{below} of {len(ratios)} below the floor" if below else "floor met"
             if goal.target:
                 verdict += ", target met" if mean >= goal.target else ", target missed"
+            if goal.most_over_usual:
+                worst = max(member.slowdown or 1 for member in members)
+                verdict += (
+                    f"; up to {times(worst)} the usual, for a goal of {goal.most_over_usual}x"
+                )
             row += [f"{goal.floor:g}x", f"{goal.target:g}x" if goal.target else "", verdict]
         rows.append(row + [""] * (len(header) - len(row)))
     return Table("The fastest peer's time over ours: geometric mean by family", header, rows)

@@ -41,6 +41,7 @@ LRN_K = 1.0
 class Goal(NamedTuple):
     floor: float  # for each shape's ratio
     target: float | None  # for the family's geometric mean
+    most_over_usual: float | None = None  # for each shape, against size 5 and beta 0.75
 
 
 GOALS = {
@@ -55,7 +56,7 @@ GOALS = {
     "backward": Goal(1, 1.3),
     "8-bit": Goal(1, None),
     "lrn": Goal(1.6, 2),
-    "lrn-any": Goal(15, None),
+    "lrn-any": Goal(15, None, most_over_usual=2.5),
 }
 
 
