@@ -12,15 +12,18 @@
 
 enum { BLOCK = 2048, MOST_METHODS = 16 };
 
+// Relative, where the exact result is normal.
+static const double bound = 2.5e-7;
+static const double rough_bound = 1.05e-4;
+
 typedef struct function {
   double (*exact)(double);
   float highest;     // the domain runs from -inf to here
   float zero_below;  // where the result must be exactly 0
-  double bound;      // relative, where the exact result is normal
 } function;
 
-static const function natural_exp = {exp, 0.0f, -105.0f, 2.5e-7};
-static const function binary_exp = {exp2, 127.0f, -151.0f, 2.5e-7};
+static const function natural_exp = {exp, 0.0f, -105.0f};
+static const function binary_exp = {exp2, 127.0f, -151.0f};
 
 typedef struct worst {
   double error;
@@ -32,6 +35,7 @@ typedef struct method {
   const char* name;
   npk_f32_raddstoreexpminusmax_fn kernel;  // one of these two
   const exp2_probe* probe;
+  bool rough;
   worst relative;
   worst ulps;
 } method;
@@ -58,12 +62,14 @@ static size_t find_kernels(method* methods) {
 }
 
 static size_t find_probes(method* methods) {
+  static const char* const names[2][2] = {{"exp2", "rough"}, {"exp2_scalef", "rough_scalef"}};
 #define PROBE(isa) &probe_##isa,
   const exp2_probe* const probes[] = {EACH_PROBE NULL};
   size_t found = 0;
   for (const exp2_probe* const* p = probes; *p; p++) {
-    if (cpu_runs((*p)->isa)) {
-      methods[found++] = (method){.isa = (*p)->isa, .name = (*p)->form, .probe = *p};
+    for (int rough = 0; rough < 2 && cpu_runs((*p)->isa); rough++) {
+      const char* name = names[(*p)->has_scalef][rough];
+      methods[found++] = (method){.isa = (*p)->isa, .name = name, .probe = *p, .rough = rough};
     }
   }
   return found;
@@ -98,7 +104,7 @@ static void measure_block(const function* f, method* methods, size_t count, cons
     if (m->kernel) {
       m->kernel(BLOCK, x, 0.0f, y);
     } else {
-      m->probe->run(BLOCK, x, y);
+      m->probe->run(BLOCK, x, y, m->rough);
     }
     for (size_t i = 0; i < BLOCK; i++) {
       if (exact[i] >= FLT_MIN) {
@@ -135,8 +141,8 @@ static bool sweep(const function* f, size_t (*find)(method*), int64_t stride) {
 
   bool passed = count != 0;
   for (const method* m = methods; m < methods + count; m++) {
-    const bool within = m->relative.error <= f->bound;
-    printf("%-16s %-12s %9.3g  %-16a %5.2f  %a%s\n", m->isa, m->name, m->relative.error,
+    const bool within = m->relative.error <= (m->rough ? rough_bound : bound);
+    printf("%-16s %-12s %9.3g  %-16a %7.2f  %a%s\n", m->isa, m->name, m->relative.error,
            m->relative.input, m->ulps.error, m->ulps.input, within ? "" : "  PAST ITS BOUND");
     passed &= within;
   }
@@ -150,7 +156,7 @@ int main(int argc, char** argv) {
     fprintf(stderr, "usage: %s [N]\nTries every Nth float; N is 1 to 1000000.\n", argv[0]);
     return 2;
   }
-  printf("%-16s %-12s %9s  %-16s %5s  %s\n", "isa", "method", "relative", "at", "ulp", "at");
+  printf("%-16s %-12s %9s  %-16s %7s  %s\n", "isa", "method", "relative", "at", "ulp", "at");
   const bool kernels_passed = sweep(&natural_exp, find_kernels, stride);
   const bool probes_passed = sweep(&binary_exp, find_probes, stride);
   return kernels_passed && probes_passed ? 0 : 1;
