@@ -84,3 +84,13 @@ void* sweep_output(size_t bytes) {
   next = (size_t)(output - pool) + bytes;
   return output;
 }
+
+float* sweep_scratch(const sweep_run* run, size_t count) {
+  static float* scratch;
+  free(scratch);
+  scratch = (float*)allocate((count * sizeof(float) / ALIGNMENT + 1) * ALIGNMENT);
+  for (size_t i = 0; i < count; i++) {
+    scratch[i] = fabsf(sample(run->data, i));
+  }
+  return scratch;
+}

@@ -24,9 +24,12 @@ static const char* find(const sweep_run* run, const char* parameter) {
   return "";
 }
 
+static bool starts_with_word(const char* text, const char* word) {
+  return strcspn(text, " ") == strlen(word) && strncmp(text, word, strlen(word)) == 0;
+}
+
 bool sweep_is(const sweep_run* run, const char* parameter, const char* value) {
-  const char* text = find(run, parameter);
-  return strcspn(text, " ") == strlen(value) && strncmp(text, value, strlen(value)) == 0;
+  return starts_with_word(find(run, parameter), value);
 }
 
 size_t sweep_number(const sweep_run* run, const char* parameter) {
@@ -34,8 +37,12 @@ size_t sweep_number(const sweep_run* run, const char* parameter) {
 }
 
 npk_type sweep_type(const sweep_run* run, const char* parameter) {
+  const char* text = find(run, parameter);
+  while (text[strcspn(text, "_ ")] == '_') {
+    text += strcspn(text, "_") + 1;
+  }
   npk_type type = NPK_BOOL;
-  while (type != NPK_F32 && !sweep_is(run, parameter, types[type].name)) {
+  while (type != NPK_F32 && !starts_with_word(text, types[type].name)) {
     type--;
   }
   return type;

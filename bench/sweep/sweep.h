@@ -17,6 +17,8 @@ typedef enum sweep_data {
   SWEEP_DATA_COUNT,
 } sweep_data;
 
+enum { SWEEP_ABOVE_LOGITS = 20 };  // stands for a row's maximum
+
 // One benchmark: <variant>/<logits or wide>/<size>.
 typedef struct sweep_run {
   const npk_ukernel* ukernel;
@@ -51,8 +53,10 @@ const void* sweep_input(const sweep_run* run, npk_type type, size_t count);
 // Room for one call's output, aligned to 64 bytes. Ask once before the timed region, which maps the
 // memory, and then for each call: it rotates through more memory than the last cache holds.
 void* sweep_output(size_t bytes);
+// Writable floats, aligned to 64 bytes, that start as the data's magnitudes. Once for each run.
+float* sweep_scratch(const sweep_run* run, size_t count);
 
-// The type that a parameter of the variant's template names, or NPK_F32 if it has none such.
+// The type that a parameter of the variant's template ends in, as "mask_f16" does, or NPK_F32.
 npk_type sweep_type(const sweep_run* run, const char* parameter);
 size_t sweep_size_of(npk_type type);
 // The value of a parameter that is a number, or 0; and whether the variant has "key=value".

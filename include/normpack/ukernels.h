@@ -38,6 +38,7 @@ typedef struct npk_ukernel {
   const char* isa;         // a name that npk_init takes
   const char* parameters;  // of its template, as "key=value key=value"
   size_t step;             // elements in one turn of the main loop
+  size_t lanes;            // floats in a vector
   size_t accumulators;
   bool selected;           // the choice for its instruction set
   void (*function)(void);  // to be cast to its kind's type

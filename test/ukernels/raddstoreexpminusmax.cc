@@ -66,9 +66,7 @@ class Raddstoreexpminusmax : public UkernelTest<npk_f32_raddstoreexpminusmax_ker
   }
 
   static size_t chains() {
-    const std::string isa = ukernel().isa;
-    const size_t lanes = isa == "scalar" ? 1 : isa == "avx2" ? 8 : isa == "avx512f" ? 16 : 4;
-    const size_t vectors = ukernel().step / lanes;
+    const size_t vectors = ukernel().step / ukernel().lanes;
     return ukernel().step / ((vectors + ukernel().accumulators - 1) / ukernel().accumulators);
   }
 };
