@@ -92,7 +92,9 @@ def expand(kind: str, listing: dict[str, Any], entry: dict[str, Any]) -> Iterato
         isa = parameters.pop("isa")
         chosen = choice.get(isa, choice.get("default", "")) if isinstance(choice, dict) else choice
         listed = [parse_shape(shape, LANES[isa]) for shape in shapes]
-        selected = listed if chosen == "all" else [parse_shape(s, LANES[isa]) for s in chosen.split()]
+        selected = (
+            listed if chosen == "all" else [parse_shape(s, LANES[isa]) for s in chosen.split()]
+        )
         if not set(selected) <= set(listed):
             raise ValueError(f"the selected shape '{chosen}' is not among the shapes of {isa}")
         for step, accumulators in listed:

@@ -26,7 +26,7 @@ typedef enum npk_column_stage {
 } npk_column_stage;
 
 enum {
-  NPK_WHOLE_ROWS = 64,    // the most that WHOLE takes
+  NPK_WHOLE_ROWS = 64,    // the most that WHOLE takes with `kept`
   NPK_COLUMN_STEP = 64,   // the most that a variant has
   NPK_TILE_WIDTH = 1024,  // the most that WRITE takes: a page of each row
 };

@@ -26,7 +26,7 @@ static npk_status check_buffers(const npk_attention_job* job, size_t rows) {
     return NPK_ERROR_NULL_POINTER;
   }
 
-  enum { Y, STATES = 3, X, BUFFERS = 10 };  // the outputs come first
+  enum { Y = 0, STATES = 3, X = 4, BUFFERS = 10 };  // the outputs come first
   const npk_extent buffers[BUFFERS] = {
       [Y] = matrix(job->y, o->output_type, npk_size_multiply(rows - 1, o->y_stride), shape.keys),
       array(o->logsumexp, rows, sizeof(float)),

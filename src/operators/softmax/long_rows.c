@@ -13,7 +13,7 @@ typedef struct long_row {
   void* y;
   float mask_scale, max, sum, factor;
 
-  size_t blocks, chunk_blocks;
+  size_t block, blocks, chunk_blocks;
   bool warms_y;  // the first pass fetches y, as it will still be in the cache for the second
   size_t shift;  // makes the first block this much shorter
   float chunk_max[NPK_MAX_CHUNKS], chunk_sum[NPK_MAX_CHUNKS];
@@ -42,17 +42,17 @@ npk_part npk_merge_parts(npk_part a, npk_part b, float scale, bool log) {
 static size_t describe_blocks(void* context, size_t first, size_t count, npk_row_batch* batch) {
   const long_row* row = ((const block_range*)context)->row;
   const npk_row_job* job = row->job;
-  const size_t begin = npk_max(first * BLOCK, row->shift) - row->shift;
-  batch->length[0] = npk_min((first + 1) * BLOCK - row->shift, row->length) - begin;
-  count = batch->length[0] < BLOCK ? 1 : npk_min(count, (row->length - begin) / BLOCK);
+  const size_t begin = npk_max(first * row->block, row->shift) - row->shift;
+  batch->length[0] = npk_min((first + 1) * row->block - row->shift, row->length) - begin;
+  count = batch->length[0] < row->block ? 1 : npk_min(count, (row->length - begin) / row->block);
   batch->x = npk_element(row->x, job->x_type, begin);
   const bool wants_y = row->pass.write || row->pass.works_in_y || row->warms_y;
   batch->y = wants_y ? npk_element(row->y, job->y_type, begin) : NULL;
-  batch->x_stride = batch->y_stride = BLOCK;
+  batch->x_stride = batch->y_stride = row->block;
   const bool only_scales = row->pass.works_in_y && row->pass.write;
   for (size_t r = 0; r < count; r++) {
     if (job->mask) {
-      batch->mask[r] = npk_element(row->mask, job->mask->type, begin + r * BLOCK);
+      batch->mask[r] = npk_element(row->mask, job->mask->type, begin + r * row->block);
       batch->mask_scale[r] = row->mask_scale;
     }
     batch->max[r] = row->max;
@@ -141,7 +141,7 @@ static void add_up(long_row* row, const npk_threads* threads) {
   }
   row->pass.adjust = job->nan_wins_max ? fold_into_chunks : NULL;
   row->pass.done = job->nan_wins_max ? NULL : fold_into_chunks;
-  npk_run_tasks(threads, chunks, row->chunk_blocks * BLOCK, run_chunks, row);
+  npk_run_tasks(threads, chunks, row->chunk_blocks * row->block, run_chunks, row);
 
   double others = 0;
   const size_t top = weigh_chunks(row, chunks, &others);
@@ -173,13 +173,15 @@ static void write_blocks(long_row* row, const npk_threads* threads) {
   if (streams && !pass->works_in_y) {
     row->shift = (uintptr_t)row->y / sizeof(float) % NPK_LINE_FLOATS;
   }
-  npk_run_tasks(threads, npk_divide_up(row->length + row->shift, BLOCK), BLOCK, run_blocks, row);
+  npk_run_tasks(threads, npk_divide_up(row->length + row->shift, row->block), row->block,
+                run_blocks, row);
 }
 
 // Not inlined, so that this batch is off the stack before the pipeline's is on it.
 NPK_NOINLINE static void locate(long_row* row, size_t index) {
   const npk_row_job* job = row->job;
   npk_row_batch batch;
+  batch.ragged = false;
   batch.begin[0] = 0;
   job->describe(job->context, index, 1, &batch);
   row->length = batch.length[0];
@@ -196,18 +198,23 @@ void npk_run_long_row(const void* argument, size_t index, const npk_threads* thr
   long_row row;
   row.job = job;
   locate(&row, index);
-  row.blocks = npk_max(npk_divide_up(row.length, BLOCK), 1);
-  row.chunk_blocks = npk_divide_up(row.blocks, NPK_MAX_CHUNKS);
+  // Storing the exponentials beats computing them twice while y stays in the cache, and on narrow
+  // vectors even beyond. Each block then has a max of its own to keep, so it must be a chunk.
+  const bool stores =
+      job->sum == NPK_SUM_EXP && job->write && job->y_type == NPK_F32 && !job->max_is_given &&
+      (row.length <= (size_t)NPK_MAX_CHUNKS * BLOCK || job->call->kernels->lanes <= 4);
+  const size_t chunk = npk_round_up(npk_divide_up(npk_max(row.length, 1), NPK_MAX_CHUNKS), BLOCK);
+  row.block = stores ? chunk : BLOCK;
+  row.blocks = npk_max(npk_divide_up(row.length, row.block), 1);
+  row.chunk_blocks = chunk / row.block;
   row.shift = 0;
   row.warms_y = job->write == NPK_WRITE_LOG_F32 && row.chunk_blocks == 1;
 
   row.pass = *job;
-  row.pass.length = BLOCK;
+  row.pass.length = row.block;
   row.pass.describe = describe_blocks;
   row.pass.normalizer.numerator = 0;
-  // Storing the exponentials beats computing them twice, while y stays in the cache.
-  row.pass.works_in_y = row.chunk_blocks == 1 && job->sum == NPK_SUM_EXP && job->write &&
-                        job->y_type == NPK_F32 && !job->max_is_given;
+  row.pass.works_in_y = stores;
 
   const npk_row_totals totals = {index, 1, &row.max, &row.sum, &row.factor};
   if (!job->max_is_given) {

@@ -8,10 +8,8 @@
 // stages run alone, the cost of a call; and near enough to stay in the first-level cache.
 enum { FUSED_LAG_FLOATS = 1024, LAG_FLOATS = 2048, MAX_LAG = NPK_BATCH_ROWS / 4 };
 
-// A result this large would only push itself out of the cache.
-enum { STREAMED_FLOATS = 4 << 20 };
-
 typedef struct pipeline {
+  alignas(64) float scratch[NPK_SCRATCH_FLOATS];
   const npk_row_job* job;
   npk_read reads[3];  // in order: the type, the factor or the cap, the mask
   size_t read_count;
@@ -49,7 +47,7 @@ static bool can_fuse(const pipeline* p, npk_read read, npk_sum sum, npk_write wr
          p->job->call->kernels->rows[read][sum][write].run;
 }
 
-static void place_buffers(pipeline* p, float* scratch) {
+static void place_buffers(pipeline* p) {
   const npk_row_job* job = p->job;
   npk_row_batch* batch = &p->batch;
   const size_t pitch = npk_round_up(job->length, NPK_LINE_FLOATS);
@@ -62,13 +60,14 @@ static void place_buffers(pipeline* p, float* scratch) {
   // A slot is in use from the stage that fills it to the last that reads it.
   const size_t slots = forms_logits(p) && 2 * pitch <= NPK_SCRATCH_FLOATS ? 2 : 1;
   batch->kept = job->works_in_y ? (npk_row_buffer){batch->y, batch->y_stride, SIZE_MAX}
-                                : (npk_row_buffer){scratch, pitch, slots * batch->lag - 1};
+                                : (npk_row_buffer){p->scratch, pitch, slots * batch->lag - 1};
   batch->logits =
       forms_logits(p) ? batch->kept : (npk_row_buffer){(float*)batch->x, batch->x_stride, SIZE_MAX};
 }
 
 static void run_kernel(pipeline* p, npk_read read, npk_sum sum, npk_write write, size_t first,
                        size_t count) {
+  // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): each stage alone always has a kernel
   NPK_RUN(p->job->call->trace, p->job->call->kernels->rows[read][sum][write])
   (&p->batch, first, first + count);
 }
@@ -194,7 +193,6 @@ static void run_batch(pipeline* p) {
 
 void npk_run_pipeline(void* argument, size_t begin, size_t end) {
   const npk_row_job* job = argument;
-  alignas(64) float scratch[NPK_SCRATCH_FLOATS];
   pipeline p;
   p.job = job;
   plan_reads(&p);
@@ -211,30 +209,10 @@ void npk_run_pipeline(void* argument, size_t begin, size_t end) {
     p.batch.begin[0] = 0;
     const size_t most = crowded ? 1 : npk_min(end - p.first, NPK_BATCH_ROWS);
     p.count = job->describe(job->context, p.first, most, &p.batch);
-    place_buffers(&p, scratch);
+    place_buffers(&p);
     run_batch(&p);
     if (job->done) {
       job->done(job->context, totals_of(&p, 0, p.count));
     }
   }
-}
-
-npk_write npk_write_stage(npk_type type, bool log, size_t elements) {
-  if (type == NPK_F32 && elements >= STREAMED_FLOATS) {
-    return log ? NPK_WRITE_LOG_STREAM : NPK_WRITE_STREAM;
-  }
-  return (npk_write)((log ? NPK_WRITE_LOG_F32 : NPK_WRITE_F32) + type);
-}
-
-void npk_run_rows(npk_row_job* job, size_t rows) {
-  const bool has_room_in_y = job->write && job->y_type == NPK_F32;
-  if (job->length > (has_room_in_y ? NPK_WHOLE_ROW_FLOATS : NPK_SCRATCH_FLOATS)) {
-    npk_run_long_rows(job->call->threads, rows, job->length, npk_run_long_row, job);
-    return;
-  }
-  if (has_room_in_y && job->length > NPK_SCRATCH_FLOATS / 2) {
-    job->works_in_y = true;
-    job->write = npk_write_stage(NPK_F32, job->sum == NPK_SUM_LOG, 0);
-  }
-  npk_run_tasks(job->call->threads, rows, job->length, npk_run_pipeline, job);
 }

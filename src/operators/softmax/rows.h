@@ -48,7 +48,7 @@ npk_write npk_write_stage(npk_type type, bool log, size_t elements);
 void npk_run_rows(npk_row_job* job, size_t rows);
 
 // An npk_work for rows that fit the stack or work in y. Longer ones use it for their blocks.
-void npk_run_pipeline(void* job, size_t begin, size_t end);
+void npk_run_pipeline(void* argument, size_t begin, size_t end);
 npk_long_row_work npk_run_long_row;
 
 // The totals of a part of a row. With `log`, sum leaves one maximal term out.

@@ -3,9 +3,6 @@
 
 #include <float.h>
 
-// Rows up to this long are better turned into columns than reduced one at a time.
-enum { TRANSPOSED_ROW_LENGTH = 32 };
-
 static const npk_softmax_options default_options = NPK_SOFTMAX_OPTIONS_INIT;
 
 // Returns the bytes from the first element to the end of the last, or SIZE_MAX. The stride of a
@@ -79,6 +76,11 @@ static bool takes_types(npk_op op, npk_type in, npk_type out) {
          (npk_is_float(out) || (op == NPK_OP_SOFTMAX && npk_is_8_bit(out)));
 }
 
+// For operators that have no kernel for short rows.
+static bool is_better_as_columns(const npk_tensor_job* job) {
+  return job->op == NPK_OP_LOGSUMEXP ? job->axis <= 32 : npk_is_backward(job->op) && job->axis < 8;
+}
+
 static bool is_too_small_to_pipeline(const npk_tensor_job* job) {
   return job->outer == 1 ? job->axis <= NPK_WHOLE_ROW_FLOATS : job->outer <= 6 && job->axis <= 256;
 }
@@ -89,8 +91,7 @@ NPK_INLINE void route(npk_tensor_job* job) {
     for (size_t i = 0; i < job->outer * job->inner; i++) {
       ((float*)job->y.data)[i] = -INFINITY;
     }
-  } else if (job->inner > 1 || !npk_has_contiguous_rows(job) ||
-             (!normalizes && job->axis <= TRANSPOSED_ROW_LENGTH)) {
+  } else if (job->inner > 1 || !npk_has_contiguous_rows(job) || is_better_as_columns(job)) {
     npk_run_columns(job);
   } else if (normalizes && is_too_small_to_pipeline(job) && npk_is_plain_f32(job)) {
     npk_run_lone_rows(job);

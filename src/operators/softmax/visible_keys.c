@@ -104,13 +104,12 @@ static void describe_masks(const npk_attention_job* job, query q, size_t r, size
 
 static void describe_states(const npk_attention_job* job, size_t first, size_t count,
                             npk_row_batch* batch) {
+  const npk_softmax_state start = NPK_SOFTMAX_STATE_INIT;
   for (size_t r = 0; r < count; r++) {
-    const float max = job->states ? job->states[first + r].max : -FLT_MAX;
-    batch->max[r] = max > -FLT_MAX ? max : -FLT_MAX;
-    batch->factor[r] = 1;
-  }
-  for (size_t r = 0; job->op == NPK_APPLY && r < count; r++) {
-    batch->factor[r] = npk_row_factor((npk_normalizer){1, 0}, job->states[first + r].sum, 0);
+    const npk_softmax_state state = job->states ? job->states[first + r] : start;
+    batch->max[r] = state.max > -FLT_MAX ? state.max : -FLT_MAX;
+    batch->factor[r] =
+        job->op == NPK_APPLY ? npk_row_factor((npk_normalizer){1, 0}, state.sum, 0) : 1;
   }
 }
 

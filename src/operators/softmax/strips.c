@@ -1,0 +1,214 @@
+// A strip is some columns of one slab, all the way down the axis.
+#include <float.h>
+#include <stdalign.h>
+#include <string.h>
+
+#include "operators/softmax/columns.h"
+
+// Storing the exponentials beats computing them twice, while a strip stays in the cache.
+enum { CACHED_FLOATS = 1 << 18 };
+
+// A strip has an array of each: max, sum, lost and ties.
+enum { MAX, SUM, LOST, TIES, TOTALS };
+
+typedef struct strip {
+  const npk_column_plan* plan;
+  const npk_threads* threads;  // for its chunks
+  size_t outer, column, width;
+  npk_column_stage stage;
+  float* scratch;  // the totals, each [chunks, fold, width]; or WHOLE's `kept`
+  size_t pitch;    // between them
+} strip;
+
+// Wide rows are far apart, and the cache holds and the prefetcher follows only a few at once.
+static size_t band_rows(const npk_column_plan* p, npk_column_stage stage) {
+  if (p->staged || p->job->inner <= NPK_NARROW_WIDTH) {
+    return NPK_STAGED_BAND;
+  }
+  return stage == NPK_STAGE_SUM || stage == NPK_STAGE_KEEP ? 4 : 2;
+}
+
+// Runs a stage with each `fold` dense rows as one, and then on the rows left over.
+static void run_folded(const strip* s, npk_column_tile* tile, size_t rows) {
+  const size_t fold = s->plan->fold;
+  tile->rows = rows / fold;
+  tile->width = s->width * fold;
+  if (fold > 1) {
+    tile->x_stride = tile->y_stride = tile->width;
+  }
+  npk_run_column_kernel(s->plan->job, s->stage, tile);
+  if (rows % fold != 0) {
+    const size_t done = tile->rows * tile->width;
+    tile->x += done;
+    tile->dy += done;
+    tile->y += s->stage >= NPK_STAGE_WRITE ? done : 0;
+    tile->rows = 1;
+    tile->width = rows % fold * s->width;
+    npk_run_column_kernel(s->plan->job, s->stage, tile);
+  }
+}
+
+NPK_NOINLINE static void run_staged(const strip* s, npk_column_tile* tile, size_t row, size_t end) {
+  const npk_column_plan* p = s->plan;
+  const npk_tensor_job* job = p->job;
+  const size_t band = NPK_STAGED_BAND * p->fold;
+  const size_t step = p->whole ? job->axis : p->capacity / (band * s->width) * band;
+  alignas(64) float buffer[NPK_SCRATCH_FLOATS];
+  for (; row < end; row += step) {
+    const size_t rows = npk_min(step, end - row);
+    npk_use_buffer(p, tile, buffer, s->width);
+    float* const results = tile->y;
+    npk_block_copy in = {rows,
+                         s->width,
+                         npk_at(&job->x, s->outer, row, s->column),
+                         job->x.axis_stride,
+                         buffer,
+                         s->width,
+                         job->call.read_factor};
+    npk_convert(&job->call, job->x.type, NPK_F32, in);
+    if (npk_is_backward(job->op)) {
+      in.from = npk_at(&job->dy, s->outer, row, s->column);
+      in.to = results;
+      npk_convert(&job->call, job->x.type, NPK_F32, in);
+    }
+    run_folded(s, tile, rows);
+    if (s->stage == NPK_STAGE_WHOLE || s->stage == NPK_STAGE_WRITE) {
+      npk_convert(&job->call, NPK_F32, job->y.type,
+                  (npk_block_copy){npk_output_rows(job, rows), s->width, results, s->width,
+                                   npk_at(&job->y, s->outer, row, s->column), job->y.axis_stride,
+                                   job->output_factor});
+    }
+  }
+}
+
+// Runs the strip's stage on the rows [row, end), with the totals given.
+static void run_rows(const strip* s, size_t row, size_t end, float* totals, size_t pitch) {
+  const npk_column_plan* p = s->plan;
+  const npk_tensor_job* job = p->job;
+  npk_column_tile tile;
+  tile.band = band_rows(p, s->stage);
+  tile.scale = job->call.scale;
+  tile.kept = p->staged || job->axis > NPK_WHOLE_ROWS ? NULL : totals;
+  tile.max = totals + MAX * pitch;
+  tile.sum = totals + SUM * pitch;
+  tile.lost = totals + LOST * pitch;
+  tile.ties = totals + TIES * pitch;
+  if (p->staged) {
+    run_staged(s, &tile, row, end);
+    return;
+  }
+  tile.x = npk_at(&job->x, s->outer, row, s->column);
+  tile.dy = npk_is_backward(job->op) ? npk_at(&job->dy, s->outer, row, s->column) : tile.x;
+  tile.y = npk_at(&job->y, s->outer, job->op == NPK_OP_LOGSUMEXP ? 0 : row, s->column);
+  tile.x_stride = job->x.axis_stride;
+  tile.y_stride = job->y.axis_stride;
+  run_folded(s, &tile, end - row);
+}
+
+// A chunk works on a copy of its totals, which share cache lines with other threads'.
+static void run_chunks(void* argument, size_t begin, size_t end) {
+  const strip* s = argument;
+  const npk_column_plan* p = s->plan;
+  const size_t axis = p->job->axis;
+  const size_t rows = npk_round_up(npk_divide_up(axis, p->chunks), NPK_STAGED_BAND * p->fold);
+  const size_t width = p->fold * s->width;
+  alignas(64) float totals[TOTALS][NPK_NARROW_WIDTH];
+  for (size_t chunk = begin; chunk < end; chunk++) {
+    float* shared = s->scratch + chunk * width;
+    for (size_t t = 0; t < TOTALS; t++) {
+      memcpy(totals[t], shared + t * s->pitch, width * sizeof(float));
+    }
+    run_rows(s, chunk * rows, npk_min((chunk + 1) * rows, axis), totals[0], NPK_NARROW_WIDTH);
+    for (size_t t = 0; t < TOTALS; t++) {
+      memcpy(shared + t * s->pitch, totals[t], width * sizeof(float));
+    }
+  }
+}
+
+static void run_stage(strip* s, npk_column_stage stage) {
+  const npk_tensor_job* job = s->plan->job;
+  const size_t rows = stage == NPK_STAGE_WRITE ? npk_output_rows(job, job->axis) : job->axis;
+  s->stage = stage;
+  if (s->plan->chunks > 1 && rows > 1) {
+    npk_run_tasks(s->threads, s->plan->chunks, rows * s->width / s->plan->chunks, run_chunks, s);
+  } else {
+    run_rows(s, 0, rows, s->scratch, s->pitch);
+  }
+}
+
+// Combines one total over all parts of each column, by halves, and gives each part the result.
+static inline void combine_parts(const strip* s, size_t total) {
+  float* part = s->scratch + total * s->pitch;
+  const size_t all = s->plan->chunks * s->plan->fold * s->width;
+  for (size_t half = all / 2; half >= s->width; half /= 2) {
+    for (size_t i = 0; i < half; i++) {
+      const float other = part[i + half];
+      part[i] = total == MAX ? (part[i] > other ? part[i] : other) : part[i] + other;
+    }
+  }
+  for (size_t done = s->width; done < all; done *= 2) {
+    memcpy(part + done, part, done * sizeof(float));
+  }
+}
+
+static void run_long_axis(strip* s) {
+  const npk_column_plan* p = s->plan;
+  const npk_tensor_job* job = p->job;
+  s->pitch = npk_round_up(p->chunks * p->fold * s->width, NPK_LINE_FLOATS);
+  for (size_t i = 0; i < s->pitch; i++) {
+    s->scratch[MAX * s->pitch + i] = -FLT_MAX;
+  }
+  memset(s->scratch + SUM * s->pitch, 0, (TOTALS - SUM) * s->pitch * sizeof(float));
+  if (!npk_is_backward(job->op)) {
+    run_stage(s, NPK_STAGE_MAX);
+    combine_parts(s, MAX);
+  }
+  const bool keeps =
+      job->op == NPK_OP_SOFTMAX && !p->staged && job->axis * s->width <= CACHED_FLOATS;
+  run_stage(s, keeps ? NPK_STAGE_KEEP : NPK_STAGE_SUM);
+  combine_parts(s, SUM);
+  combine_parts(s, LOST);
+  if (job->op == NPK_OP_LOG || job->op == NPK_OP_LOGSUMEXP) {
+    combine_parts(s, TIES);
+  }
+  run_stage(s, keeps ? NPK_STAGE_SCALE : NPK_STAGE_WRITE);
+}
+
+static void run_each_strip(const npk_column_plan* p, size_t begin, size_t end, float* scratch) {
+  strip s = {.plan = p, .outer = begin / p->strips, .column = begin % p->strips * p->strip_width};
+  s.scratch = scratch;
+  for (size_t unit = begin; unit < end; unit++) {
+    s.width = npk_min(p->strip_width, p->job->inner - s.column);
+    p->whole ? run_stage(&s, NPK_STAGE_WHOLE) : run_long_axis(&s);
+    s.column += p->strip_width;
+    if (s.column >= p->job->inner) {
+      s.column = 0;
+      s.outer++;
+    }
+  }
+}
+
+// The stack has room for this scratch or for run_staged's buffer, not for both.
+NPK_NOINLINE static void run_direct_strips(const npk_column_plan* p, size_t begin, size_t end) {
+  alignas(64) float scratch[TOTALS * NPK_TILE_WIDTH];
+  _Static_assert(TOTALS * NPK_TILE_WIDTH >= NPK_WHOLE_ROWS * NPK_COLUMN_STEP, "room for kept");
+  run_each_strip(p, begin, end, scratch);
+}
+
+NPK_NOINLINE static void run_staged_strips(const npk_column_plan* p, size_t begin, size_t end) {
+  alignas(64) float scratch[TOTALS * NPK_SCRATCH_FLOATS / NPK_STAGED_BAND];
+  run_each_strip(p, begin, end, scratch);
+}
+
+void npk_run_strips(void* plan, size_t begin, size_t end) {
+  const npk_column_plan* p = plan;
+  (p->staged ? run_staged_strips : run_direct_strips)(p, begin, end);
+}
+
+void npk_run_chunked_slab(const void* plan, size_t outer, const npk_threads* threads) {
+  alignas(64) float scratch[TOTALS * NPK_CHUNKED_TOTALS];
+  strip s = {.plan = plan, .threads = threads, .outer = outer};
+  s.width = s.plan->job->inner;
+  s.scratch = scratch;
+  run_long_axis(&s);
+}
