@@ -138,7 +138,9 @@ def family_table(results: list[Result], with_goals: bool) -> Table:
             below = sum(ratio < goal.floor for ratio in ratios)
             verdict = f"{below} of {len(ratios)} below the floor" if below else "floor met"
             if goal.target:
-                verdict += ", target met" if mean >= goal.target else ", target missed"
+                reached = min(ratios) if goal.target_on_each_shape else mean
+                verdict += ", target for each shape" if goal.target_on_each_shape else ", target"
+                verdict += " met" if reached >= goal.target else " missed"
             if goal.most_over_usual:
                 worst = max(member.slowdown or 1 for member in members)
                 verdict += (

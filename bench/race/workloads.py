@@ -41,6 +41,7 @@ LRN_K = 1.0
 class Goal(NamedTuple):
     floor: float  # for each shape's ratio
     target: float | None  # for the family's geometric mean
+    target_on_each_shape: bool = False
     most_over_usual: float | None = None  # for each shape, against size 5 and beta 0.75
 
 
@@ -55,7 +56,7 @@ GOALS = {
     "attention": Goal(1.3, 2),
     "backward": Goal(1, 1.3),
     "8-bit": Goal(1, None),
-    "lrn": Goal(1.6, 2),
+    "lrn": Goal(1.6, 2, target_on_each_shape=True),
     "lrn-any": Goal(15, None, most_over_usual=2.5),
 }
 

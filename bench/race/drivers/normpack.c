@@ -1,7 +1,7 @@
 // normpack, opened by path so that two builds can race each other.
 #include <dlfcn.h>
+#include <normpack/pthreadpool.h>
 #include <normpack/ukernels.h>
-#include <pthreadpool.h>
 #include <stdlib.h>
 
 #include "driver.h"
@@ -132,10 +132,6 @@ static void release(race_call* call) {
   free(self);
 }
 
-static void parallel_for(void* pool, void (*task)(void*, size_t), void* arg, size_t tasks) {
-  pthreadpool_parallelize_1d(pool, task, arg, tasks, 0);
-}
-
 static void set_options(normpack* self, const race_problem* p) {
   self->softmax = (npk_softmax_options)NPK_SOFTMAX_OPTIONS_INIT;
   self->softmax.scale = p->scale;
@@ -157,7 +153,7 @@ static void set_options(normpack* self, const race_problem* p) {
 
   self->lrn = (npk_lrn_options)NPK_LRN_OPTIONS_INIT;
   if (p->threads > 1) {
-    self->threads = (npk_threads){parallel_for, pthreadpool_create(p->threads), p->threads};
+    self->threads = npk_pthreadpool_threads(pthreadpool_create(p->threads));
     self->softmax.threads = self->attention.threads = self->lrn.threads = &self->threads;
   }
 }
