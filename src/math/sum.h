@@ -18,6 +18,9 @@ NPK_INLINE void vf_accumulate(vf* sum, vf* lost, vf term) {
 // Runs end at fixed offsets in a row, so the order of the additions does not depend on the unroll.
 NPK_INLINE void vf_end_run_at(size_t offset, vf* run, vf* sum, vf* lost) {
   if (offset % ((size_t)NPK_RUN_VECTORS * NPK_LANES) == 0) {
+#ifdef __wasm__  // keeps this a branch: as selects, engines compute it on every turn
+    __asm__ volatile("");
+#endif
     vf_accumulate(sum, lost, *run);
     *run = vf_set(0);
   }
