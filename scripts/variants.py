@@ -74,6 +74,14 @@ def parse_shape(shape: str, lanes: int) -> tuple[int, int]:
     return step, int(match[3] or 1)
 
 
+def parse_shapes(shapes: str, isa: str) -> list[tuple[int, int]]:
+    return [parse_shape(shape, LANES[isa]) for shape in shapes.split()]
+
+
+def for_isa(value: str | dict[str, str], isa: str) -> str:
+    return value if isinstance(value, str) else value.get(isa, value.get("default", ""))
+
+
 def combinations(parameters: dict[str, Any]) -> Iterator[dict[str, Any]]:
     choices = [value if isinstance(value, list) else [value] for value in parameters.values()]
     for values in itertools.product(*choices):
@@ -87,14 +95,12 @@ def inline_template(text: str) -> jinja2.Template:
 
 def expand(kind: str, listing: dict[str, Any], entry: dict[str, Any]) -> Iterator[Variant]:
     entry = {"isa": DISPATCHED_ISAS, **listing.get("defaults", {}), **entry}
-    shapes, choice = entry.pop("shapes").split(), entry.pop("selected", "")
+    shapes, choice = entry.pop("shapes"), entry.pop("selected", "")
     for parameters in combinations(entry):
         isa = parameters.pop("isa")
-        chosen = choice.get(isa, choice.get("default", "")) if isinstance(choice, dict) else choice
-        listed = [parse_shape(shape, LANES[isa]) for shape in shapes]
-        selected = (
-            listed if chosen == "all" else [parse_shape(s, LANES[isa]) for s in chosen.split()]
-        )
+        chosen = for_isa(choice, isa)
+        listed = parse_shapes(for_isa(shapes, isa), isa)
+        selected = listed if chosen == "all" else parse_shapes(chosen, isa)
         if not set(selected) <= set(listed):
             raise ValueError(f"the selected shape '{chosen}' is not among the shapes of {isa}")
         for step, accumulators in listed:
