@@ -1,35 +1,16 @@
 // The same row gives the same bits, with threads too.
 #include <gtest/gtest.h>
 
-#include <cmath>
 #include <vector>
 
 #include "support/attention_case.h"
 #include "support/effort.h"
 #include "support/pool.h"
 #include "support/softmax_case.h"
-#include "support/text.h"
 #include "support/types.h"
 
 namespace npk_test {
 namespace {
-
-// Compares `count` results, `stride` apart. One NaN is as good as another.
-std::string difference(npk_type type, const uint32_t* a, const uint32_t* b, size_t count,
-                       size_t stride = 1) {
-  for (size_t i = 0; i < count * stride; i += stride) {
-    if (a[i] == b[i] || (std::isnan(decode(type, a[i])) && std::isnan(decode(type, b[i]))))
-      continue;
-    return text("element %zu is %a, and then %a", i, decode(type, a[i]), decode(type, b[i]));
-  }
-  return "";
-}
-
-// Compares all of `part` with as much of `whole`, from `start` on.
-std::string difference(npk_type type, const Outcome& whole, const Outcome& part, size_t start = 0) {
-  if (!whole.error.empty() || !part.error.empty()) return whole.error + part.error;
-  return difference(type, &whole.bits[start], part.bits.data(), part.bits.size());
-}
 
 Conditions redrawn(const Conditions& conditions, Random& random) {
   Conditions other = Conditions::draw(random);

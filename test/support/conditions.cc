@@ -1,8 +1,11 @@
 #include "support/conditions.h"
 
+#include <cmath>
+
 #include "support/float_mode.h"
 #include "support/pool.h"
 #include "support/text.h"
+#include "support/types.h"
 
 namespace npk_test {
 namespace {
@@ -79,6 +82,21 @@ bool StridedTensor::gaps_untouched() const {
   for (size_t i = 0; i < tensor_.size(); i++) canaries += tensor_.untouched(i) ? 1 : 0;
   for_each_offset([&](size_t, size_t offset) { canaries -= tensor_.untouched(offset) ? 1 : 0; });
   return canaries == tensor_.size() - count_of(layout_);
+}
+
+std::string difference(npk_type type, const uint32_t* a, const uint32_t* b, size_t count,
+                       size_t stride) {
+  for (size_t i = 0; i < count * stride; i += stride) {
+    if (a[i] == b[i] || (std::isnan(decode(type, a[i])) && std::isnan(decode(type, b[i]))))
+      continue;
+    return text("element %zu is %a, and then %a", i, decode(type, a[i]), decode(type, b[i]));
+  }
+  return "";
+}
+
+std::string difference(npk_type type, const Outcome& whole, const Outcome& part, size_t start) {
+  if (!whole.error.empty() || !part.error.empty()) return whole.error + part.error;
+  return difference(type, &whole.bits[start], part.bits.data(), part.bits.size());
 }
 
 }  // namespace npk_test

@@ -56,4 +56,11 @@ struct Outcome {
   Bits bits;
 };
 
+// Compares `count` results, `stride` apart, and returns the first difference or "". One NaN is as
+// good as another.
+std::string difference(npk_type type, const uint32_t* a, const uint32_t* b, size_t count,
+                       size_t stride = 1);
+// Compares all of `part` with as much of `whole`, from `start` on.
+std::string difference(npk_type type, const Outcome& whole, const Outcome& part, size_t start = 0);
+
 }  // namespace npk_test

@@ -155,6 +155,13 @@ std::string SoftmaxCase::describe() const {
 }
 
 Outcome SoftmaxCase::run() const {
+  return run(
+      [&](const void* in, const void* gradient, void* out, const npk_softmax_options& passed) {
+        return call(op, type, outer, axis, inner, in, gradient, out, &passed);
+      });
+}
+
+Outcome SoftmaxCase::run(const Call& make_call) const {
   npk_softmax_options passed = options;
   const bool in_place =
       conditions.in_place && op != Op::kLogsumexp && size_of(type) == size_of(output_type());
@@ -174,7 +181,7 @@ Outcome SoftmaxCase::run() const {
 
   std::string error = conditions.run([&](const npk_threads* threads) {
     passed.threads = threads;
-    return call(op, type, outer, axis, inner, first.data(), last.data(), out.data(), &passed);
+    return make_call(first.data(), last.data(), out.data(), passed);
   });
   if (!out.gaps_untouched()) error = "a gap between the output's rows was written";
   if ((&out != &first && first.read() != input) || (second && !in_place && second->read() != dy)) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "normpack.h"
@@ -46,6 +47,10 @@ struct SoftmaxCase {
 
   // Makes the call on guarded buffers, and checks that it wrote nothing but its output.
   Outcome run() const;
+  // The same, with a kernel in the operator's place.
+  using Call = std::function<npk_status(const void* input, const void* dy, void* output,
+                                        const npk_softmax_options& options)>;
+  Outcome run(const Call& make_call) const;
   // Compares a dense output with the reference. Returns what was wrong, or "".
   std::string judge(const Bits& output) const;
   // Runs and judges.

@@ -1,0 +1,223 @@
+// A variant runs as part of a whole softmax, with selected single stages for the rest. The results
+// must match float64, and have the bits that the selected single stages give on their own.
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
+#include "softmax-rows/kernel.h"
+#include "softmax_checker.h"
+#include "support/conditions.h"
+#include "support/softmax_reference.h"
+#include "support/text.h"
+
+namespace npk_test {
+namespace {
+
+constexpr size_t kRows = 5;
+
+bool starts_with(const std::string& word, const char* prefix) { return word.rfind(prefix, 0) == 0; }
+
+struct Stages {
+  std::string read, sum, write;
+
+  // With a fitting stage in place of each "none", but for the write after a sum that keeps nothing.
+  Stages completed() const {
+    Stages all = *this;
+    const bool recomputes = starts_with(write, "exp_");
+    if (read == "none") all.read = recomputes ? name_of(type_named(write)) : "max";
+    if (sum == "none") all.sum = recomputes ? "plain" : starts_with(write, "log_") ? "log" : "exp";
+    if (write == "none" && all.sum == "exp") all.write = "f32";
+    if (write == "none" && all.sum == "log") all.write = "log_f32";
+    return all;
+  }
+  bool masks() const { return starts_with(read, "mask_"); }
+};
+
+// A batch with all of its buffers. The same seed makes the same batch.
+class Batch {
+ public:
+  Batch(const Stages& stages, size_t n, bool ragged, Random random)
+      : conditions(Conditions::draw(random)),
+        stages_(stages),
+        n_(n),
+        stride_(n + random.below(3)),
+        x_type_(stages.masks() ? NPK_F32 : type_named(stages.read)),
+        mask_type_(type_named(stages.read)),
+        y_type_(type_named(stages.write)),
+        x_(x_type_, layout(), conditions),
+        mask_(mask_type_, layout(), conditions),
+        logits_(NPK_F32, layout(), conditions),
+        kept_(NPK_F32, layout(), conditions),
+        y_(y_type_, layout(), conditions) {
+    rows.x = x_.data();
+    rows.y = y_.data();
+    rows.x_stride = rows.y_stride = stride_;
+    rows.logits = {static_cast<float*>(logits_.data()), stride_, SIZE_MAX};
+    rows.kept = {static_cast<float*>(kept_.data()), stride_, SIZE_MAX};
+    rows.lag = random.between(1, 2);
+    const bool multiplies = x_type_ == NPK_F32 && stages.read != "max";
+    rows.read_factor = multiplies && !starts_with(stages.write, "exp_") ? -0.7F : 1;
+    rows.cap = 30;
+    rows.scale = random.pick<float>({1, 0.3F});
+    rows.normalizer = {is_float(y_type_) ? 1.0F : 256.0F, NAN};
+    rows.ragged = ragged;
+    fill(random);
+  }
+
+  // What the stages leave behind, but for max and kept: beside a NaN those vary with the unroll.
+  Outcome results() const {
+    Outcome all;
+    if (!logits_.gaps_untouched() || !kept_.gaps_untouched() || !y_.gaps_untouched()) {
+      all.error = "a gap between rows was written";
+    }
+    all.bits = logits_.read();
+
+    for (const uint32_t bits : y_.read())
+      all.bits.push_back(encode(NPK_F32, decode(y_type_, bits)));
+    for (size_t r = 0; r < kRows; r++) {
+      for (const float total : {rows.sum[r], rows.factor[r]}) {
+        all.bits.push_back(encode(NPK_F32, total));
+      }
+    }
+    return all;
+  }
+
+  std::string judge() const {
+    const Bits logits = logits_.read();
+    const Bits y = y_.read();
+    for (size_t r = 0; r < kRows; r++) {
+      const std::string error = judge_row(r, &logits[r * n_], &y[r * n_]);
+      if (!error.empty()) return text("row %zu: ", r) + error;
+    }
+    return "";
+  }
+
+  Conditions conditions;
+  npk_row_batch rows = {};
+
+ private:
+  Layout layout() const { return {kRows, n_, 1, {stride_, 0}}; }
+
+  void fill(Random& random) {
+    for (size_t r = 0; r < kRows; r++) {
+      const bool whole = !random.one_in(4);
+      const size_t begin = whole ? 0 : random.below(n_);
+      rows.begin[r] = rows.ragged || r == 0 ? begin : rows.begin[0];
+      rows.length[r] = n_ - rows.begin[r] - (rows.ragged && !whole ? random.below(n_ - begin) : 0);
+      rows.mask[r] =
+          static_cast<uint8_t*>(mask_.data()) + (r * stride_ + rows.begin[r]) * size_of(mask_type_);
+      rows.mask_scale[r] = random.pick<float>({1, 0.3F, 0});
+      rows.max[r] = -FLT_MAX;
+      for (const uint32_t bits : random_row(x_type_, n_, 1, random)) x_bits_.push_back(bits);
+      const Pattern pattern = stages_.masks() ? Pattern::kMasked : Pattern::kConstant;
+      for (const uint32_t bits : make_row(pattern, mask_type_, n_, 1, random))
+        mask_bits_.push_back(bits);
+    }
+    (stages_.read == "max" ? logits_ : x_).write(x_bits_);
+    mask_.write(mask_bits_);
+  }
+
+  Expected expected_logit(size_t r, size_t i) const {
+    double z = rows.read_factor * decode(x_type_, x_bits_[r * n_ + i]);
+    double term = 0;
+    if (stages_.read == "cap") z = rows.cap * std::tanh(z / rows.cap);
+    if (stages_.masks()) {
+      const double mask = decode(mask_type_, mask_bits_[r * n_ + i]);
+      if (mask == (mask_type_ == NPK_BOOL ? 0 : -INFINITY)) return Expected::exactly(-INFINITY);
+      if (mask_type_ != NPK_BOOL) term = rows.mask_scale[r] * mask;
+    }
+    if (!std::isfinite(z + term)) return Expected::exactly(z + term);
+    // Half of what a cap or a mask may cost a result, as the row's maximum has its error too.
+    const double relative = stages_.read == "cap" || term != 0 ? 0x1p-21 : 0x1p-24;
+    return Expected::within(z + term, relative * (std::abs(z) + std::abs(term)));
+  }
+
+  std::string judge_totals(size_t r, const SoftmaxRow& row, double max) const {
+    if (row.poisoned()) return "";
+    if (!Expected::within(max, 0).accepts(NPK_F32, rows.max[r]))
+      return text("max is %a", rows.max[r]);
+    Expected sum = row.empty() ? Expected::exactly(0) : row.sum();
+    if (stages_.sum == "rough") sum.tolerance += 1.02e-4 * sum.value;
+    const double got = rows.sum[r] + (stages_.sum == "log" ? 1.0 : 0.0);
+    return sum.accepts(NPK_F32, got) ? "" : "sum " + sum.complaint(got);
+  }
+
+  std::string judge_row(size_t r, const uint32_t* logits, const uint32_t* y) const {
+    std::vector<Logit> z;
+    double max = -FLT_MAX;
+    for (size_t i = rows.begin[r]; z.size() < rows.length[r]; i++) {
+      const double got = decode(NPK_F32, logits[i]);
+      const Expected expected = expected_logit(r, i);
+      if (!expected.accepts(NPK_F32, got)) return text("logit %zu ", i) + expected.complaint(got);
+      z.push_back(scaled_logit(rows.scale, got));
+      max = std::fmax(max, got);
+    }
+    const SoftmaxRow row(z);
+    for (size_t i = 0; i < n_; i++) {
+      const size_t key = i - rows.begin[r];
+      if (key >= z.size() || stages_.write == "none") {
+        if (y[i] == UINT32_MAX >> (32 - 8 * size_of(y_type_))) continue;
+        return text("y[%zu] was written", i);
+      }
+      const double got = decode(y_type_, y[i]);
+      const Expected expected = stages_.sum == "log" ? row.log_softmax(key) : row.softmax(key);
+      if (is_float(y_type_) ? !expected.accepts(y_type_, got)
+                            : !expected.accepts_quantized(y_type_, 0x1p-8, got)) {
+        return text("y[%zu] ", i) + expected.complaint(got);
+      }
+    }
+    return judge_totals(r, row, max);
+  }
+
+  Stages stages_;
+  size_t n_, stride_;
+  npk_type x_type_, mask_type_, y_type_;
+  StridedTensor x_, mask_, logits_, kept_, y_;
+  Bits x_bits_, mask_bits_;
+};
+
+class SoftmaxRows : public SoftmaxChecker<npk_softmax_rows_kernel> {
+ protected:
+  static npk_softmax_rows_kernel* single(const Stages& stages) {
+    return reinterpret_cast<npk_softmax_rows_kernel*>(
+        selected("softmax-rows",
+                 {"read=" + stages.read, "sum=" + stages.sum, "write=" + stages.write})
+            .function);
+  }
+};
+NPK_CHECK_VARIANTS(SoftmaxRows, "softmax-rows");
+
+TEST_P(SoftmaxRows, MatchesFloat64AndTheSingleStages) {
+  const Stages own = {parameter("read"), parameter("sum"), parameter("write")};
+  const Stages all = own.completed();
+  std::vector<npk_softmax_rows_kernel*> singles = {single({all.read, "none", "none"}),
+                                                   single({"none", all.sum, "none"})};
+  if (all.write != "none") singles.push_back(single({"none", "none", all.write}));
+  const size_t first = own.read != "none" ? 0 : own.sum != "none" ? 1 : 2;
+  const size_t last = own.write != "none" ? 2 : own.sum != "none" ? 1 : 0;
+
+  for (const size_t n : lengths()) {
+    const Random seed(random_.bits());
+    const bool ragged = first == last && random_.one_in(4);
+    Batch apart(all, n, ragged, seed);
+    Batch tested(all, n, ragged, seed);
+    // The variant takes `turns` rows through its stages, each of which starts `lag` rows further
+    // on than the next. Single stages do the rows before and after those.
+    const size_t turns = kRows - (last - first) * tested.rows.lag;
+    const auto start = [&](size_t stage) { return (last - stage) * tested.rows.lag; };
+    const std::string error = tested.conditions.run([&](const npk_threads*) {
+      for (npk_softmax_rows_kernel* stage : singles) stage(&apart.rows, 0, kRows);
+      for (size_t s = 0; s <= last; s++) singles[s](&tested.rows, 0, s < first ? kRows : start(s));
+      kernel()(&tested.rows, 0, turns);
+      for (size_t s = first; s < singles.size(); s++) {
+        singles[s](&tested.rows, s > last ? 0 : start(s) + turns, kRows);
+      }
+      return NPK_OK;
+    });
+    ASSERT_EQ(error + tested.judge(), "") << "length " << n;
+    ASSERT_EQ(difference(NPK_F32, apart.results(), tested.results()), "") << "length " << n;
+  }
+}
+
+}  // namespace
+}  // namespace npk_test

@@ -1,0 +1,236 @@
+// Kernels that make up a whole operator, alone or in a few stages, are judged as that operator.
+#include <cfloat>
+#include <cmath>
+
+#include "softmax-backward-rows/kernel.h"
+#include "softmax-columns/kernel.h"
+#include "softmax-lone-row/kernel.h"
+#include "softmax-packed-rows/kernel.h"
+#include "softmax-rows/kernel.h"
+#include "softmax-short-rows/kernel.h"
+#include "softmax_checker.h"
+#include "support/softmax_case.h"
+
+namespace npk_test {
+namespace {
+
+// The buffers and strides of one call, as the kernels take them.
+struct Operands {
+  const float *x, *dy;
+  float* y;
+  npk_strides x_strides, y_strides;
+  float scale;
+};
+
+template <typename Kernel>
+class AsOperator : public SoftmaxChecker<Kernel> {
+ protected:
+  using Run = std::function<void(const Operands&)>;
+
+  SoftmaxCase draw(size_t outer, size_t axis, size_t inner, bool dense = false) {
+    const std::vector<std::string> names = {"softmax", "log", "logsumexp", "backward",
+                                            "log_backward"};
+    const Op op =
+        kOps[std::find(names.begin(), names.end(), this->parameter("op")) - names.begin()];
+    Random& random = this->random_;
+    SoftmaxCase test(op, type_named(this->parameter("type")), outer, axis, inner);
+    test.options.scale = this->positive_scale();
+    for (npk_strides* strides : {&test.options.x_strides, &test.options.y_strides}) {
+      const size_t gap = dense ? 0 : random.below(3);
+      *strides =
+          outer > 1 ? npk_strides{axis + gap, 1} : npk_strides{0, inner == 1 ? 1 : inner + gap};
+    }
+    test.conditions = Conditions::draw(random);
+    test.fill(random);
+    return test;
+  }
+
+  // `run` must match float64, and have the bits of `twin` if there is one.
+  static std::string check(const SoftmaxCase& test, const Run& run, const Run& twin = nullptr) {
+    const Outcome outcome = outcome_of(test, run);
+    std::string error = outcome.error + test.judge(outcome.bits);
+    if (!error.empty() || !twin) return error;
+    error = difference(test.output_type(), outcome, outcome_of(test, twin));
+    return error.empty() ? error : test.describe() + ": " + error;
+  }
+
+ private:
+  static Outcome outcome_of(const SoftmaxCase& test, const Run& run) {
+    return test.run([&](const void* x, const void* dy, void* y, npk_softmax_options options) {
+      if (is_backward(test.op)) std::swap(options.x_strides, options.y_strides);
+      run({static_cast<const float*>(x), static_cast<const float*>(dy), static_cast<float*>(y),
+           options.x_strides, options.y_strides, options.scale});
+      return NPK_OK;
+    });
+  }
+};
+
+using ShortRows = AsOperator<npk_softmax_short_rows_kernel>;
+NPK_CHECK_VARIANTS(ShortRows, "softmax-short-rows");
+
+TEST_P(ShortRows, MatchFloat64) {
+  const size_t width = lanes();
+  for (size_t n = ukernel().step - width + 1; n <= ukernel().step; n++) {
+    for (size_t round = 0; round < scaled(8); round++) {
+      const size_t rows = round == 1 ? 1 : random_.between(2, 3 * width + 2);
+      const auto run = [&](const Operands& a) {
+        kernel()(rows, n, a.x, a.x_strides.outer, a.y, a.y_strides.outer, a.scale);
+      };
+      ASSERT_EQ(check(draw(rows, n, 1), run), "");
+    }
+  }
+}
+
+using PackedRows = AsOperator<npk_softmax_packed_rows_kernel>;
+NPK_CHECK_VARIANTS(PackedRows, "softmax-packed-rows");
+
+TEST_P(PackedRows, MatchFloat64AndShortRows) {
+  const size_t n = ukernel().step / (2 * lanes());
+  const auto short_rows = reinterpret_cast<npk_softmax_short_rows_kernel*>(
+      selected("softmax-short-rows", {"op=" + parameter("op")}, lanes()).function);
+  for (size_t round = 0; round < scaled(20); round++) {
+    const size_t rows = 2 * lanes() * random_.between(1, 4);
+    const auto run = [&](const Operands& a) { kernel()(rows, a.x, a.y, a.scale); };
+    const auto twin = [&](const Operands& a) { short_rows(rows, n, a.x, n, a.y, n, a.scale); };
+    ASSERT_EQ(check(draw(rows, n, 1, true), run, twin), "");
+  }
+}
+
+using LoneRow = AsOperator<npk_softmax_lone_row_kernel>;
+NPK_CHECK_VARIANTS(LoneRow, "softmax-lone-row");
+
+TEST_P(LoneRow, MatchesFloat64AndTheRowStages) {
+  const bool log = parameter("op") == "log";
+  const npk_ukernel stages[] = {
+      selected("softmax-rows", {"read=max", "sum=none"}),
+      selected("softmax-rows", {"read=none", log ? "sum=log" : "sum=exp"}),
+      selected("softmax-rows", {"sum=none", log ? "write=log_f32" : "write=f32"})};
+  for (const size_t n : lengths()) {
+    const auto run = [&](const Operands& a) { kernel()(n, a.x, a.y, a.scale); };
+    const auto twin = [&](const Operands& a) {
+      npk_row_batch batch = {};
+      batch.logits.data = const_cast<float*>(a.x);
+      batch.y = batch.kept.data = a.y;
+      batch.scale = a.scale;
+      batch.normalizer = {1, NAN};
+      batch.length[0] = n;
+      batch.max[0] = -FLT_MAX;
+      for (const npk_ukernel& stage : stages) {
+        reinterpret_cast<npk_softmax_rows_kernel*>(stage.function)(&batch, 0, 1);
+      }
+    };
+    ASSERT_EQ(check(draw(1, n, 1), run, twin), "");
+  }
+}
+
+using BackwardRows = AsOperator<npk_softmax_backward_rows_kernel>;
+NPK_CHECK_VARIANTS(BackwardRows, "softmax-backward-rows");
+
+// The first of three rows is added up alone, and the last written alone.
+TEST_P(BackwardRows, MatchFloat64AndTheSingleStages) {
+  const auto stage = [&](const std::string& name) {
+    if (name == parameter("stage")) return kernel();
+    const npk_ukernel& other = selected(
+        ukernel().kind, {"op=" + parameter("op"), "type=" + parameter("type"), "stage=" + name});
+    return reinterpret_cast<npk_softmax_backward_rows_kernel*>(other.function);
+  };
+  const auto sum = stage("sum"), both = stage("both"), write = stage("write");
+  const size_t size = size_of(type_named(parameter("type")));
+  for (const size_t n : lengths()) {
+    const auto rows = [&](const Operands& a, size_t first, size_t count) {
+      const size_t in = first * a.x_strides.outer * size;
+      return npk_backward_rows{count,
+                               n,
+                               reinterpret_cast<const char*>(a.x) + in,
+                               reinterpret_cast<const char*>(a.dy) + in,
+                               a.x_strides.outer,
+                               reinterpret_cast<char*>(a.y) + first * a.y_strides.outer * size,
+                               a.y_strides.outer,
+                               a.scale};
+    };
+    const auto fused = [&](const Operands& a) {
+      const npk_backward_rows first = rows(a, 0, 1), two = rows(a, 0, 2), last = rows(a, 2, 1);
+      write(&last, both(&two, sum(&first, 0)));
+    };
+    const auto apart = [&](const Operands& a) {
+      for (size_t r = 0; r < 3; r++) {
+        const npk_backward_rows row = rows(a, r, 1);
+        write(&row, sum(&row, 0));
+      }
+    };
+    ASSERT_EQ(check(draw(3, n, 1), fused, apart), "");
+  }
+}
+
+class Columns : public AsOperator<npk_softmax_columns_kernel> {
+ protected:
+  using Chain = std::vector<npk_softmax_columns_kernel*>;
+
+  // The stages of this variant's operator: with the variant in its place, or all as selected.
+  static Chain chain(bool with_variant) {
+    const std::string op = parameter("op"), own = parameter("stage");
+    std::vector<std::string> names = {"max", "sum", "write"};
+    if (op.find("backward") != std::string::npos) names = {"sum", "write"};
+    if (with_variant && (own == "keep" || own == "scale")) names = {"max", "keep", "scale"};
+    if (own == "whole") names = {own};
+    Chain stages;
+    for (const std::string& name : names) {
+      const std::string owner = name == "max"                        ? "softmax"
+                                : name == "sum" && op == "logsumexp" ? "log"
+                                                                     : op;
+      const npk_ukernel& stage = with_variant && name == own
+                                     ? ukernel()
+                                     : selected(ukernel().kind, {"op=" + owner, "stage=" + name});
+      stages.push_back(reinterpret_cast<npk_softmax_columns_kernel*>(stage.function));
+    }
+    return stages;
+  }
+
+  static void run_chain(const Chain& stages, const SoftmaxCase& test, size_t band, bool keeps_in_y,
+                        const Operands& a) {
+    const Edge edge = test.conditions.edge;
+    const Guarded<float> kept(keeps_in_y ? 0 : NPK_WHOLE_ROWS * NPK_COLUMN_STEP, edge);
+    const Guarded<float> max(test.inner, edge), sum(test.inner, edge);
+    const Guarded<float> lost(test.inner, edge), ties(test.inner, edge);
+    for (size_t c = 0; c < test.inner; c++) {
+      max[c] = -FLT_MAX;
+      sum[c] = lost[c] = ties[c] = 0;
+    }
+    npk_column_tile tile = {test.axis,
+                            test.inner,
+                            band,
+                            a.x,
+                            a.dy,
+                            a.x_strides.axis,
+                            a.y,
+                            a.y_strides.axis,
+                            keeps_in_y ? nullptr : kept.data(),
+                            a.scale,
+                            max.data(),
+                            sum.data(),
+                            lost.data(),
+                            ties.data()};
+    for (size_t s = 0; s < stages.size(); s++) {
+      if (s == 2 && test.op == Op::kLogsumexp) tile.rows = 1;
+      stages[s](&tile);
+    }
+  }
+};
+NPK_CHECK_VARIANTS(Columns, "softmax-columns");
+
+TEST_P(Columns, MatchFloat64AndTheSelectedStages) {
+  const Chain own = chain(true), selection = chain(false);
+  for (size_t width : lengths()) {
+    width = std::min<size_t>(width, NPK_TILE_WIDTH);
+    const size_t rows = random_.between(1, random_.one_in(8) ? NPK_WHOLE_ROWS : 9);
+    const size_t band = random_.pick<size_t>({1, 4, 16});
+    const bool keeps_in_y = own.size() > 1 || random_.one_in(2);
+    const SoftmaxCase test = draw(1, rows, width);
+    const auto run = [&](const Operands& a) { run_chain(own, test, band, keeps_in_y, a); };
+    const auto twin = [&](const Operands& a) { run_chain(selection, test, band, true, a); };
+    ASSERT_EQ(check(test, run, twin), "");
+  }
+}
+
+}  // namespace
+}  // namespace npk_test
