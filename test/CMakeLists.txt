@@ -113,8 +113,11 @@ endif()
 
 # ThreadSanitizer cannot see the synchronization inside the system's pools.
 if(NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_C_FLAGS MATCHES "sanitize=thread")
-  find_package(OpenMP REQUIRED)
-  find_library(NORMPACK_PTHREADPOOL_LIBRARY pthreadpool REQUIRED)
+  npk_require(OpenMP libomp-19-dev)
+  find_library(NORMPACK_PTHREADPOOL_LIBRARY pthreadpool)
+  if(NOT NORMPACK_PTHREADPOOL_LIBRARY)
+    message(FATAL_ERROR "The tests need pthreadpool: sudo apt-get install libpthreadpool-dev")
+  endif()
   npk_add_test_program(adapters
     GTest::gtest_main OpenMP::OpenMP_C OpenMP::OpenMP_CXX ${NORMPACK_PTHREADPOOL_LIBRARY})
   npk_add_test(adapters adapters adapters_test --gtest_brief=1)
