@@ -141,7 +141,7 @@ std::string check_arbitrary_softmax(Random& random) {
   if (!arena.callable()) return "";
   const npk_status status = call(test.op, test.type, test.outer, test.axis, test.inner, input.data,
                                  dy.data, output.data, &options);
-  const std::string error = explained(test.describe(), arena.judge(status));
+  std::string error = explained(test.describe(), arena.judge(status));
   if (!error.empty() || status != NPK_OK || output.offsets.empty()) return error;
   test.input = arena.before(input);
   test.dy = arena.before(dy);

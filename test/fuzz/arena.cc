@@ -78,7 +78,7 @@ std::string Arena::judge(npk_status status) const {
   if (accepted && overflows_ && has_output) return "an extent that overflows was accepted";
   for (size_t i = 0; i < kBytes; i++) {
     if (accepted && writers_[i] > 1) return "outputs that overlap were accepted";
-    if (memory_.data()[i] != original_[i] && !(accepted && writers_[i] == 1)) {
+    if (memory_.data()[i] != original_[i] && (!accepted || writers_[i] == 0)) {
       return text("byte %zu was written, with the status: %s", i, npk_status_string(status));
     }
   }
