@@ -22,7 +22,7 @@ typedef struct npk_softmax_kernels {
   NPK_SLOT(npk_softmax_rows_kernel) rows[NPK_READ_COUNT][NPK_SUM_COUNT][NPK_WRITE_COUNT];
   // A first index of 1 is for log-softmax.
   NPK_SLOT(npk_softmax_lone_row_kernel) lone_row[2];
-  NPK_SLOT(npk_softmax_short_rows_kernel) short_rows[2][NPK_SHORT_ROW_VECTORS];
+  NPK_SLOT(npk_softmax_short_rows_kernel) short_rows[2][NPK_SHORT_ROW_VECTORS];    // or NULL
   NPK_SLOT(npk_softmax_packed_rows_kernel) packed_rows[2][NPK_PACKED_LENGTH + 1];  // or NULL
   NPK_SLOT(npk_softmax_backward_rows_kernel)
   backward_rows[2][NPK_FLOAT_TYPES][NPK_BACKWARD_STAGE_COUNT];

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-enum { NPK_SHORT_ROW_VECTORS = 4 };
+enum { NPK_SHORT_ROW_VECTORS = 8 };
 
 // n must end in the last vector of the variant's step. Strides are in elements; y may be x.
 typedef void npk_softmax_short_rows_kernel(size_t rows, size_t n, const float* x, size_t x_stride,

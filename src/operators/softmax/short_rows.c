@@ -17,11 +17,7 @@ static void run_kernel(const npk_tensor_job* job, size_t rows, const float* x, s
     x += packed * n;
     y += packed * n;
   }
-  size_t vectors = 1;
-  while (vectors * lanes < n) {
-    vectors++;
-  }
-  NPK_RUN(call->trace, call->kernels->short_rows[log][vectors - 1])
+  NPK_RUN(call->trace, call->kernels->short_rows[log][(n - 1) / lanes])
   (rows, n, x, x_stride, y, y_stride, call->scale);
 }
 
@@ -48,6 +44,14 @@ static void run_staged(void* argument, size_t begin, size_t end) {
                 (npk_block_copy){rows, n, buffer, n, npk_at(&job->y, first, 0, 0),
                                  job->y.outer_stride, job->output_factor});
   }
+}
+
+bool npk_has_short_rows(const npk_tensor_job* job) {
+  const npk_softmax_kernels* kernels = job->call.kernels;
+  const size_t vectors = npk_divide_up(job->axis, kernels->lanes);
+  // The pipeline converts as it goes, and so overtakes these kernels sooner.
+  return vectors <= (npk_is_plain_f32(job) ? NPK_SHORT_ROW_VECTORS : 6) &&
+         kernels->short_rows[0][vectors - 1].run;
 }
 
 void npk_run_short_rows(npk_tensor_job* job) {

@@ -95,7 +95,7 @@ NPK_INLINE void route(npk_tensor_job* job) {
     npk_run_columns(job);
   } else if (normalizes && is_too_small_to_pipeline(job) && npk_is_plain_f32(job)) {
     npk_run_lone_rows(job);
-  } else if (normalizes && job->axis <= NPK_SHORT_ROW_VECTORS * job->call.kernels->lanes) {
+  } else if (normalizes && npk_has_short_rows(job)) {
     npk_run_short_rows(job);
   } else if (npk_is_backward(job->op)) {
     npk_run_backward_rows(job);

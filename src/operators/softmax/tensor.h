@@ -37,6 +37,8 @@ static inline bool npk_has_contiguous_rows(const npk_tensor_job* job) {
   return job->x.axis_stride == job->inner && job->y.axis_stride == job->inner;
 }
 
+bool npk_has_short_rows(const npk_tensor_job* job);
+
 void npk_run_lone_rows(npk_tensor_job* job);
 void npk_run_short_rows(npk_tensor_job* job);
 void npk_run_forward_rows(npk_tensor_job* job);
