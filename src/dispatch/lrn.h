@@ -20,9 +20,9 @@ typedef struct npk_lrn_kernels {
   npk_lrn_terms_slot terms[NPK_LRN_TYPES][2];  // forward, backward
   NPK_SLOT(npk_lrn_window_kernel) window;
   npk_lrn_rows_slot rows[NPK_LRN_TYPES][NPK_LRN_STEP_COUNT];
-  // A first index of 1 is for a window of five, where that has a kernel of its own. A second index
-  // of 1 is for pairs of pixels, where a vector has 16 lanes.
-  npk_lrn_lanes_slot lanes_by_size[2][2][NPK_LRN_TYPES][NPK_LRN_STEP_COUNT];
+  // [type][backward][pairs][reach]. Reach 0 takes any window; most others are NULL.
+  npk_lrn_lanes_slot slides[NPK_LRN_TYPES][2][2][NPK_LRN_LANES_REACH + 1];
+  npk_lrn_lanes_slot fused;  // NULL where it is no faster than its two halves
 } npk_lrn_kernels;
 
 extern const npk_lrn_kernels* const npk_lrn_tables[NPK_ISA_COUNT];

@@ -1,22 +1,28 @@
-// A short window across channels that lie along the lanes: NHWC and the blocked layouts. The terms
-// never leave the registers, and the window comes from sliding one vector into the next.
+// Short windows across channels that lie along the lanes, as in NHWC and the blocked layouts. The
+// terms never leave the registers: a window comes from sliding one vector into the next.
 #pragma once
+
+#include <stdbool.h>
 
 #include "lrn/operands.h"
 
-enum { NPK_LRN_LANES_REACH = 4 };
+enum { NPK_LRN_LANES_REACH = 8 };
 
-// Channel c of pixel p is at `p * stride + c / block * block_stride + c % block`.
-typedef struct npk_lrn_pixels {
-  size_t stride;
-  size_t channels;
-  size_t extent;  // the channels with their padding, which reads as zeros and gets zeros
-  // block is a power of two, and a whole number of vectors. A kernel for pairs, which has two
-  // pixels in a vector, needs block and stride to be half a vector.
-  size_t block, block_stride;
-  size_t before, after;  // at most NPK_LRN_LANES_REACH and the lanes of a vector
-} npk_lrn_pixels;
+// A range of channels in each of some pixels. A kernel for pairs has two pixels in each vector, so
+// its stride must be half a vector.
+typedef struct npk_lrn_lanes {
+  size_t at, pixels, stride;
+  size_t channels;       // in the range: from 1 to the stride
+  size_t before, after;  // at most NPK_LRN_LANES_REACH, and the channels in a vector
+  // The channels that follow the range, which is then whole vectors, and where they start in
+  // relation to it.
+  size_t following, ahead;
+  // Holds a vector for each pixel. The kernel leaves there what the following range needs of this
+  // one, whose elements may then be overwritten. It reads it unless the range is the first.
+  float* carry;
+  bool first;
+} npk_lrn_lanes;
 
-// Does `count` pixels from `at` on.
-typedef void npk_lrn_lanes_kernel(const npk_lrn_operands* operands, const npk_lrn_pixels* pixels,
-                                  size_t at, size_t count);
+// sums[p * stride + c] = the window sum of channel c of pixel p. Between pixels it holds anything.
+typedef void npk_lrn_lanes_kernel(const npk_lrn_operands* operands, const npk_lrn_lanes* lanes,
+                                  float* sums);

@@ -25,6 +25,9 @@ typedef struct npk_lrn_operands {
   void* y;                // or dx
   float *factor, *slope;  // NULL for inference
   float k, coefficient, beta;
+  // May be added to a square. CPUs stall on a subnormal result, so this is FLT_MIN wherever k
+  // makes it vanish, and else 0.
+  float least_square;
 } npk_lrn_operands;
 
 // A kernel may read and write this many floats past those that it needs from a scratch buffer.

@@ -5,15 +5,15 @@
 
 #include "math/log.h"
 
-// Zeroes a correction where d is infinite: there it is NaN, and the estimate, 0, is exact.
-NPK_INLINE vf vf_unless_infinite(vf d, vf correction) {
-  return vf_keep(vf_less(d, vf_set(INFINITY)), correction);
+// d * r, for an estimate r of d^-1/2. Where d is infinite, r is 0; this is then tiny and not NaN,
+// so every correction below stays finite and leaves that exact 0 alone.
+NPK_INLINE vf vf_root_from_estimate(vf d, vf r) {
+  return vf_fma(vf_at_most(d, vf_set(FLT_MAX)), r, vf_set(FLT_MIN));
 }
 
-// Newton's step doubles the correct bits of r, an estimate of d^-1/2.
+// Newton's step doubles the correct bits of r.
 NPK_INLINE vf vf_refine_rsqrt(vf d, vf r) {
-  const vf half = vf_mul(r, vf_set(0.5f));
-  return vf_mul(half, vf_unless_infinite(d, vf_fnma(vf_mul(d, r), r, vf_set(3.0f))));
+  return vf_mul(vf_mul(r, vf_set(0.5f)), vf_fnma(vf_root_from_estimate(d, r), r, vf_set(3.0f)));
 }
 
 // At least 11 correct bits.
@@ -31,33 +31,54 @@ NPK_INLINE vf vf_power_beta050(vf d) {
 //   d^-3/4 = r * q * (m * r)^-1/4 * (m * q^2)^-1/2.
 // Both brackets are near 1, so one first-order step corrects both: r * q * (7/4 - m * r / 4 -
 // m * q^2 / 2). What it leaves out is below 2.7 times the square of the estimates' error.
-NPK_INLINE vf vf_power_beta075(vf d) {
-  if (NPK_RSQRT_BITS >= 23) {  // where an estimate is itself a root and a division
-    const vf root = vf_sqrt(d);
-    return vf_power_beta1(vf_mul(root, vf_sqrt(root)));
-  }
+typedef struct vf_estimates {
+  vf half_r, m, q;
+} vf_estimates;
+
+NPK_INLINE vf_estimates vf_estimate_beta075(vf d) {
   const vf r = vf_rough_rsqrt(d);
-  const vf m = vf_mul(d, r);
-  const vf q = vf_rough_rsqrt(m);
-  const vf half = vf_mul(r, vf_set(0.5f));
-  const vf correction = vf_fnma(m, vf_fma(q, q, half), vf_set(3.5f));
-  return vf_mul(half, vf_unless_infinite(d, vf_mul(q, correction)));
+  const vf m = vf_root_from_estimate(d, r);
+  return (vf_estimates){vf_mul(r, vf_set(0.5f)), m, vf_rough_rsqrt(m)};
+}
+
+NPK_INLINE vf vf_correct_beta075(vf_estimates e) {
+  const vf correction = vf_fnma(e.m, vf_fma(e.q, e.q, e.half_r), vf_set(3.5f));
+  return vf_mul(e.half_r, vf_mul(e.q, correction));
+}
+
+NPK_INLINE vf vf_power_beta075(vf d) {
+  if (NPK_RSQRT_BITS < 23) {
+    return vf_correct_beta075(vf_estimate_beta075(d));
+  }
+  const vf root = vf_sqrt(d);  // here an estimate would itself be a root and a division
+  return vf_power_beta1(vf_mul(root, vf_sqrt(root)));
 }
 
 // ---- Any finite beta and any d, with the special values of C's pow: 2^(-beta * log2(d)) ----
 
 #define NPK_PLAIN_EXPONENT 120.0f  // up to here, vf_exp2 neither overflows nor flushes
 
-// The largest binary exponent of a d that needs no special care.
+// With f = vf_split_for_log(d, &binade), the power is vf_exp2(vf_log2_of_power(f, binade, beta)) if
+// |binade| is at most this. It never is for a d that is zero, subnormal, negative or not finite.
 NPK_INLINE float npk_plain_binade(float beta) {
   return fabsf(beta) < 1 ? NPK_PLAIN_EXPONENT - 1 : NPK_PLAIN_EXPONENT / fabsf(beta) - 1;
 }
 
+// log2(1 + f) is odd in s = f / (2 + f), and |s| <= 1/5. The division takes the place of five
+// multiplications. The relative error is below 2e-8; scripts/coefficients/log2.sollya made it.
 NPK_INLINE vf vf_log2_of_parts(vf f, vf binade) {
-  return vf_fma(vf_log1p_near_zero(f), vf_set(NPK_LOG2_E), binade);
+  const vf s = vf_div(f, vf_add(f, vf_set(2.0f)));
+  const vf square = vf_mul(s, s);
+  vf p = vf_fma(square, vf_set(0x1.c64c4p-2f), vf_set(0x1.26f374p-1f));
+  p = vf_fma(square, p, vf_set(0x1.ec722cp-1f));
+  return vf_fma(s, vf_fma(square, p, vf_set(0x1.715476p1f)), binade);
 }
 
-// A lane that vf_power could have done by itself gets the same bits here.
+NPK_INLINE vf vf_log2_of_power(vf f, vf binade, float beta) {
+  return vf_mul(vf_log2_of_parts(f, binade), vf_set(-beta));
+}
+
+// For any d. A lane that needed no such care gets the same bits as without it.
 NPK_COLD vf vf_power_with_care(vf d, float beta) {
   if (beta == 0) {
     return vf_set(1.0f);
@@ -82,15 +103,4 @@ NPK_COLD vf vf_power_with_care(vf d, float beta) {
   }
   const vi sign = vi_and(vf_bits(d), vi_set((uint32_t)whole << 31));
   return vf_from_bits(vi_or(vf_bits(power), sign));
-}
-
-// plain_binade is npk_plain_binade(beta). The split gives a binade beyond it to every d that is
-// zero, subnormal, negative or not finite.
-NPK_INLINE vf vf_power(vf d, float beta, vf plain_binade) {
-  vf binade;
-  const vf f = vf_split_for_log(d, &binade);
-  if (vm_any(vf_less(plain_binade, vf_abs(binade)))) {
-    return vf_power_with_care(d, beta);
-  }
-  return vf_exp2(vf_mul(vf_log2_of_parts(f, binade), vf_set(-beta)));
 }

@@ -28,6 +28,7 @@ typedef struct npk_lrn_job {
   npk_lrn_operands operands;
   npk_type type;
   npk_lrn_step step;
+  bool backward;
   npk_image_shape shape;
   size_t elements, image_elements;  // with the padding
   size_t block;                     // of channels; 1 in NCHW and NHWC
@@ -53,6 +54,12 @@ static inline size_t npk_lrn_halo(const npk_lrn_axis* axis) {
   return (axis->before + axis->after) * axis->stride;
 }
 
+// How many threads the job is worth.
+static inline size_t npk_lrn_threads(const npk_lrn_job* job) {
+  const size_t tasks = npk_task_count(job->threads, job->elements);
+  return tasks > 1 ? npk_min(tasks, job->threads->count) : 1;
+}
+
 // Each of the first two returns false, having done nothing, for a job that does not suit it.
 bool npk_lrn_walk_pixels(const npk_lrn_job* job);
 bool npk_lrn_walk_stream(const npk_lrn_job* job);
@@ -69,7 +76,19 @@ void npk_lrn_sum(const npk_lrn_job* job, const npk_lrn_axis* axis, size_t at, si
                  const float* terms, float* sums);
 // The terms of n elements, each summed over its window on the inner axis.
 void npk_lrn_stage(const npk_lrn_job* job, size_t at, size_t n, float* scratch, float* sums);
-// Zeroes the padding channels among n elements of `size` bytes, of which the first is `at`'s.
-void npk_lrn_clear_padding(const npk_lrn_job* job, size_t at, size_t n, void* data, size_t size);
+void npk_lrn_zero_padding(const npk_lrn_job* job, size_t at, size_t n, void* data, size_t size);
+
+// Zeroes any padding channels among n elements of `size` bytes, of which the first is `at`'s.
+static inline void npk_lrn_clear_padding(const npk_lrn_job* job, size_t at, size_t n, void* data,
+                                         size_t size) {
+  if (job->shape.c & (job->block - 1)) {
+    npk_lrn_zero_padding(job, at, n, data, size);
+  }
+}
+
 // Writes one row of results.
-void npk_lrn_finish(const npk_lrn_job* job, const npk_lrn_rows* rows);
+static inline void npk_lrn_finish(const npk_lrn_job* job, const npk_lrn_rows* rows) {
+  const size_t size = npk_type_size(job->type);
+  NPK_RUN(job->trace, job->rows)(&job->operands, rows);
+  npk_lrn_clear_padding(job, rows->at, rows->n, (char*)job->operands.y + rows->at * size, size);
+}

@@ -33,7 +33,7 @@ static npk_status check_parameters(npk_layout layout, const npk_lrn_params* para
 
 static npk_status check_buffers(const npk_lrn_job* job, const float* workspace, bool across) {
   const npk_lrn_operands* operands = &job->operands;
-  const bool backward = job->step == NPK_LRN_BACKWARD;
+  const bool backward = job->backward;
   const size_t size = npk_size_multiply(job->elements, npk_type_size(job->type));
   const size_t saved_size = workspace ? npk_size_multiply(job->elements, 2 * sizeof(float)) : 0;
   if (size == SIZE_MAX || saved_size == SIZE_MAX) {
@@ -70,7 +70,7 @@ static npk_lrn_axis make_axis(size_t length, size_t stride, size_t before, size_
 
 static void describe_axes(npk_lrn_job* job, const npk_lrn_params* params) {
   const npk_image_shape shape = job->shape;
-  const bool mirrored = job->step == NPK_LRN_BACKWARD;
+  const bool mirrored = job->backward;
   const size_t before = mirrored ? params->after : params->before;
   const size_t after = mirrored ? params->before : params->after;
   const bool channels_last = shape.layout == NPK_NHWC;
@@ -89,7 +89,7 @@ static void describe_axes(npk_lrn_job* job, const npk_lrn_params* params) {
 static void report(const npk_lrn_job* job, const npk_lrn_params* params) {
   static const char* const layouts[] = {"nchw", "nhwc", "nchw8c", "nchw16c"};
   const npk_image_shape shape = job->shape;
-  npk_trace_end(job->trace, job->step == NPK_LRN_BACKWARD ? "lrn_backward" : "lrn", job->type,
+  npk_trace_end(job->trace, job->backward ? "lrn_backward" : "lrn", job->type,
                 "%zux%zux%zux%zu layout=%s region=%s before=%zu after=%zu beta=%g", shape.n,
                 shape.c, shape.h, shape.w, layouts[shape.layout],
                 params->region == NPK_LRN_ACROSS_CHANNELS ? "across" : "within", params->before,
@@ -117,9 +117,15 @@ static npk_status run(bool backward, npk_type type, npk_image_shape shape,
   }
 
   npk_lrn_job job;
-  job.operands =
-      (npk_lrn_operands){x, dy, y, NULL, NULL, params->k, params->coefficient, params->beta};
+  job.operands = (npk_lrn_operands){.x = x,
+                                    .dy = dy,
+                                    .y = y,
+                                    .k = params->k,
+                                    .coefficient = params->coefficient,
+                                    .beta = params->beta};
+  job.operands.least_square = params->k > 0x1p-80 * fabsf(params->coefficient) ? FLT_MIN : 0;
   job.type = type;
+  job.backward = backward;
   job.step = backward ? NPK_LRN_BACKWARD : forward_step(params);
   job.shape = shape;
   job.image_elements = image_elements(shape);

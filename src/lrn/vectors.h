@@ -1,12 +1,15 @@
-// What the C that steps.jinja writes needs.
+// Small helpers of the LRN kernels.
 #pragma once
 
-#include "math/power.h"
 #include "math/storage.h"
 
 // The element may lie past the tensor's end, where pointer arithmetic is undefined.
 NPK_INLINE void npk_prefetch_element(const void* tensor, size_t at, size_t size) {
   npk_prefetch((const void*)((uintptr_t)tensor + at * size));  // NOLINT(performance-no-int-to-ptr)
+}
+
+NPK_INLINE vf vf_square(vf x, float least) {
+  return NPK_HAS_FMA ? vf_fma(x, x, vf_set(least)) : vf_mul(x, x);
 }
 
 // 0, 1, 2 and so on.
