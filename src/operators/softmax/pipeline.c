@@ -6,7 +6,8 @@
 
 // From one stage to the next: far enough to hide the latency of a row's reductions, or where
 // stages run alone, the cost of a call; and near enough to stay in the first-level cache.
-enum { FUSED_LAG_FLOATS = 1024, LAG_FLOATS = 2048, MAX_LAG = NPK_BATCH_ROWS / 4 };
+enum { FUSED_LAG_FLOATS = 1024, MAX_FUSED_LAG = 4 };
+enum { LAG_FLOATS = 2048, MAX_LAG = NPK_BATCH_ROWS / 4 };
 
 typedef struct pipeline {
   alignas(64) float scratch[NPK_SCRATCH_FLOATS];
@@ -53,7 +54,7 @@ static void place_buffers(pipeline* p) {
   const size_t pitch = npk_round_up(job->length, NPK_LINE_FLOATS);
   const bool fused = !job->adjust && can_fuse(p, p->reads[0], job->sum, job->write);
   batch->lag = 1;
-  while (batch->lag < npk_min(p->count, MAX_LAG) &&
+  while (batch->lag < npk_min(p->count, fused ? MAX_FUSED_LAG : MAX_LAG) &&
          2 * batch->lag * pitch <= (fused ? FUSED_LAG_FLOATS : LAG_FLOATS)) {
     batch->lag *= 2;
   }

@@ -157,17 +157,25 @@ static bool is_masked(const void* mask, npk_type type) {
   }
 }
 
+static void zero_masked_keys(const npk_attention_job* job, size_t row) {
+  const npk_attention_options* options = &job->options;
+  const query q = query_of_row(job->shape, row);
+  for (size_t key = 0; key < job->shape.keys; key++) {
+    if (is_masked(mask_row(&options->mask, q, key), options->mask.type)) {
+      memset(npk_element(job->y, options->output_type, row * options->y_stride + key), 0,
+             npk_type_size(options->output_type));
+    }
+  }
+}
+
 void npk_zero_masked_keys_of_nan_rows(void* context, npk_row_totals rows) {
   const npk_attention_job* job = context;
-  const npk_attention_options* options = &job->options;
-  for (size_t r = 0; options->mask.data && job->y && r < rows.count; r++) {
-    for (size_t key = 0; !isfinite(rows.factor[r]) && key < job->shape.keys; key++) {
-      const size_t row = rows.first + r;
-      if (is_masked(mask_row(&options->mask, query_of_row(job->shape, row), key),
-                    options->mask.type)) {
-        memset(npk_element(job->y, options->output_type, row * options->y_stride + key), 0,
-               npk_type_size(options->output_type));
-      }
+  if (!job->options.mask.data || !job->y) {
+    return;
+  }
+  for (size_t r = 0; r < rows.count; r++) {
+    if (!isfinite(rows.factor[r])) {
+      zero_masked_keys(job, rows.first + r);
     }
   }
 }
