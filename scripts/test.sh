@@ -15,13 +15,18 @@ build() {
   cmake --build "build/$1" "${@:2}" -- --quiet
 }
 
-# Builds the preset $1 and runs its tests, by default at $2 percent effort. The rest is for ctest.
+# Runs the tests of the preset $1, by default at $2 percent effort. The rest is for ctest.
+run_tests() {
+  NORMPACK_TEST_EFFORT=${NORMPACK_TEST_EFFORT:-$2} ctest --test-dir "build/$1" \
+    --parallel "$(nproc)" --output-on-failure --no-tests=error --no-label-summary "${@:3}"
+}
+
+# Builds the preset $1, runs all its tests at $2 percent effort, and keeps what the table needs.
 test_preset() {
   local status=0
   build "$1"
   rm -f "build/$1/ukernels.json"
-  NORMPACK_TEST_EFFORT=${NORMPACK_TEST_EFFORT:-$2} ctest --test-dir "build/$1" \
-    --parallel "$(nproc)" --output-on-failure --no-tests=error --no-label-summary "${@:3}" || status=$?
+  run_tests "$@" || status=$?
   if [[ -f build/$1/ukernels.json ]]; then
     cp "build/$1/ukernels.json" "$reports/$1.json"
     cp "build/$1/libnormpack.a" "$reports/$1.a"
@@ -47,7 +52,8 @@ stage_asan() {
 
 stage_tsan() {
   install_clang
-  test_preset tsan 10 --label-regex threads
+  build tsan --target operators_test process_test
+  run_tests tsan 10 --label-regex threads
 }
 
 stage_aarch64() {
