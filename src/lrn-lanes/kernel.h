@@ -24,5 +24,8 @@ typedef struct npk_lrn_lanes {
 } npk_lrn_lanes;
 
 // sums[p * stride + c] = the window sum of channel c of pixel p. Between pixels it holds anything.
+//
+// A variant with a fixed reach ignores before and after. One whose math is a pointwise step writes
+// y instead of sums, for inference on a range that is all the channels and whole vectors.
 typedef void npk_lrn_lanes_kernel(const npk_lrn_operands* operands, const npk_lrn_lanes* lanes,
                                   float* sums);

@@ -36,24 +36,38 @@ static void report_whole_step(const sweep_run* run) {
   sweep_report(run, run->size, 2 * tensor_bytes(run) + (backward ? dy_and_workspace : 0));
 }
 
-static void time_lanes(const sweep_run* run) {
-  enum { CHANNELS = 256 };
-  npk_lrn_lanes_kernel* kernel = (npk_lrn_lanes_kernel*)run->ukernel->function;
-  const size_t count = run->size / CHANNELS;
-  const size_t reach = run->ukernel->lanes == 1 ? 1 : TAPS / 2;
-  const npk_lrn_pixels nhwc = {CHANNELS, CHANNELS, CHANNELS, CHANNELS, CHANNELS, reach, reach};
-  const npk_lrn_pixels nchw8c = {8, CHANNELS, CHANNELS, 8, 8 * count, reach, reach};
-  const npk_lrn_pixels* pixels = sweep_number(run, "pack") == 2 ? &nchw8c : &nhwc;
-  const size_t bytes = tensor_bytes(run);
-  float* unused = NULL;
-  npk_lrn_operands operands = make_operands(run, run->size, 0, &unused);
-  while (sweep_next(run)) {
-    operands.y = sweep_output(bytes);
-    kernel(&operands, pixels, 0, count);
-  }
-  report_whole_step(run);
+static void report_sums(const sweep_run* run) {
+  const size_t floats = sweep_is(run, "math", "backward") ? 2 : 1;
+  sweep_report(run, run->size, tensor_bytes(run) + floats * run->size * sizeof(float));
 }
-SWEEP_KIND(time_lanes, .name = "lrn-lanes", .sizes = {4096, 65536, 1048576})
+
+// NHWC with 256 channels, or for pairs a block of 8 channels with another after it.
+static void time_lanes(const sweep_run* run) {
+  npk_lrn_lanes_kernel* kernel = (npk_lrn_lanes_kernel*)run->ukernel->function;
+  const size_t n = run->size;
+  const bool pairs = sweep_number(run, "pairs");
+  const size_t channels = pairs ? 8 : 256;
+  size_t reach = sweep_number(run, "reach");
+  if (reach == 0) {
+    reach = run->ukernel->lanes == 1 ? 1 : TAPS / 2;
+  }
+  float* sums = NULL;
+  const npk_lrn_operands operands = make_operands(run, 2 * n, 2 * (n + NPK_LRN_SLACK), &sums);
+  const npk_lrn_lanes lanes = {.pixels = n / channels,
+                               .stride = channels,
+                               .channels = channels,
+                               .before = reach,
+                               .after = reach,
+                               .following = pairs ? channels : 0,
+                               .ahead = n,
+                               .carry = sums + n + NPK_LRN_SLACK,
+                               .first = !pairs};
+  while (sweep_next(run)) {
+    kernel(&operands, &lanes, sums);
+  }
+  report_sums(run);
+}
+SWEEP_KIND(time_lanes, .name = "lrn-lanes", .sizes = {256, 1024, 4096})
 
 static void time_rows(const sweep_run* run) {
   npk_lrn_rows_kernel* kernel = (npk_lrn_rows_kernel*)run->ukernel->function;
@@ -79,9 +93,9 @@ static void time_terms(const sweep_run* run) {
   float* terms = NULL;
   const npk_lrn_operands operands = make_operands(run, n, n + NPK_LRN_SLACK, &terms);
   while (sweep_next(run)) {
-    kernel(&operands, 0, n, 1, 0, terms);
+    kernel(&operands, 0, &(npk_lrn_run){n, 0, 1}, 1, 0, terms);
   }
-  sweep_report(run, n, tensor_bytes(run) + n * sizeof(float) * (operands.slope ? 2 : 1));
+  report_sums(run);
 }
 SWEEP_KIND(time_terms, .name = "lrn-terms", .sizes = {128, 1024, 4096})
 
