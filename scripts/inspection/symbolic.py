@@ -1,8 +1,8 @@
 """Follows integer registers as sums of unknowns, to learn which addresses a loop touches."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, field
+from functools import cache
 
 
 @dataclass(frozen=True)
@@ -15,11 +15,14 @@ class Value:
     def __add__(self, other: "Value") -> "Value":
         if not other.terms:
             return Value(self.constant + other.constant, self.terms)
-        factors = Counter(dict(self.terms))
-        factors.update(dict(other.terms))
+        factors = dict(self.terms)
+        for name, factor in other.terms:
+            factors[name] = factors.get(name, 0) + factor
         return Value(self.constant + other.constant, frozenset(t for t in factors.items() if t[1]))
 
     def __mul__(self, factor: int) -> "Value":
+        if factor == 1:
+            return self
         terms = frozenset((name, factor * own) for name, own in self.terms if factor)
         return Value(self.constant * factor, terms)
 
@@ -27,6 +30,7 @@ class Value:
         return self + other * -1
 
 
+@cache
 def unknown(name: str) -> Value:
     return Value(0, frozenset([(name, 1)]))
 
@@ -59,6 +63,7 @@ class Machine:
         return self.memory.get(address) or self.memory.setdefault(address, self.opaque())
 
 
+@cache
 def split_operands(operands: str) -> list[str]:
     """At the commas outside any brackets."""
     found = re.findall(r"(?:\([^)]*\)|\[[^]]*]|{[^}]*}|[^,])+", operands)

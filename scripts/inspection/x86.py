@@ -37,6 +37,7 @@ def full_register(name: str) -> str:
     return f"r{legacy[2] or legacy[1] + 'x'}" if legacy else name
 
 
+@cache
 def access_size(instruction: Instruction) -> int:
     widths = [REGISTER_BYTES[letter] for letter in VECTOR.findall(instruction.operands)]
     if not widths:
@@ -70,7 +71,7 @@ def result_of(machine: Machine, mnemonic: str, operands: list[str]) -> Value:
     operation = mnemonic[:-1] if mnemonic[-1] in "lq" else ""
     source, old = value_of(machine, operands[0]), value_of(machine, operands[-1])
     match operation:
-        case "mov" | "movsl" | "vmov":
+        case "mov" | "movsl":
             return source
         case "lea":
             return address_of(machine, operands[0]) or machine.opaque()
@@ -92,7 +93,7 @@ def execute(machine: Machine, instruction: Instruction) -> None:
     writes = not ONLY_READS.match(mnemonic)
     destination = address_of(machine, operands[-1])
     for operand in operands:
-        address = address_of(machine, operand)
+        address = destination if operand is operands[-1] else address_of(machine, operand)
         if address and not mnemonic.startswith("lea"):
             vector = bool(VECTOR.search(instruction.operands))
             store = writes and operand is operands[-1]
@@ -101,5 +102,5 @@ def execute(machine: Machine, instruction: Instruction) -> None:
             )
     if writes and destination:
         machine.memory[destination] = result_of(machine, mnemonic, operands)
-    elif writes:
+    elif writes and not VECTOR.match(operands[-1]):
         machine.registers[full_register(operands[-1])] = result_of(machine, mnemonic, operands)
