@@ -26,9 +26,8 @@ typedef enum npk_column_stage {
 } npk_column_stage;
 
 enum {
-  NPK_WHOLE_ROWS = 64,    // the most that WHOLE takes with `kept`
-  NPK_COLUMN_STEP = 64,   // the most that a variant has
-  NPK_TILE_WIDTH = 1024,  // the most that WRITE takes: a page of each row
+  NPK_WHOLE_ROWS = 64,   // the most that WHOLE takes with `kept`
+  NPK_COLUMN_STEP = 64,  // the most that a variant has
 };
 
 typedef struct npk_column_tile {
@@ -45,6 +44,7 @@ typedef struct npk_column_tile {
   // [width] each. max starts at -FLT_MAX and the rest at 0. The total is sum + lost; for the two
   // logarithms it leaves out as many maximal terms as ties says.
   float *max, *sum, *lost, *ties;
+  float* factor;  // [width], for WRITE and SCALE to work in
 } npk_column_tile;
 
 typedef void npk_softmax_columns_kernel(const npk_column_tile* tile);

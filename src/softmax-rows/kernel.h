@@ -74,7 +74,7 @@ static inline float npk_row_factor(npk_normalizer normalizer, float sum, float g
   return sum == 0 ? normalizer.if_empty : normalizer.numerator / sum;
 }
 
-enum { NPK_BATCH_ROWS = 128 };
+enum { NPK_BATCH_ROWS = 96 };
 
 // PLAIN with MAX fetches y into the cache for a later pass, unless y is NULL.
 // Only `length` elements from `begin` on are touched in each row. An element is used by stage 3,

@@ -191,7 +191,7 @@ class Columns : public AsOperator<npk_softmax_columns_kernel> {
     const Edge edge = test.conditions.edge;
     const Guarded<float> kept(keeps_in_y ? 0 : NPK_WHOLE_ROWS * NPK_COLUMN_STEP, edge);
     const Guarded<float> max(test.inner, edge), sum(test.inner, edge);
-    const Guarded<float> lost(test.inner, edge), ties(test.inner, edge);
+    const Guarded<float> lost(test.inner, edge), ties(test.inner, edge), factor(test.inner, edge);
     for (size_t c = 0; c < test.inner; c++) {
       max[c] = -FLT_MAX;
       sum[c] = lost[c] = ties[c] = 0;
@@ -209,7 +209,8 @@ class Columns : public AsOperator<npk_softmax_columns_kernel> {
                             max.data(),
                             sum.data(),
                             lost.data(),
-                            ties.data()};
+                            ties.data(),
+                            factor.data()};
     for (size_t s = 0; s < stages.size(); s++) {
       if (s == 2 && test.op == Op::kLogsumexp) tile.rows = 1;
       stages[s](&tile);
@@ -221,7 +222,7 @@ NPK_CHECK_VARIANTS(Columns, "softmax-columns");
 TEST_P(Columns, MatchFloat64AndTheSelectedStages) {
   const Chain own = chain(true), selection = chain(false);
   for (size_t width : lengths()) {
-    width = std::min<size_t>(width, NPK_TILE_WIDTH);
+    width = std::min<size_t>(width, 1024);
     const size_t rows = random_.between(1, random_.one_in(8) ? NPK_WHOLE_ROWS : 9);
     const size_t band = random_.pick<size_t>({1, 4, 16});
     const bool keeps_in_y = own.size() > 1 || random_.one_in(2);

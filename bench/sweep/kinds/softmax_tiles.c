@@ -12,7 +12,7 @@ static void time_columns(const sweep_run* run) {
   const size_t width = run->size / ROWS;
   const size_t stride = width + 16;  // not a power of two
   const float* input = sweep_input(run, NPK_F32, 2 * stride * ROWS);
-  float* scratch = sweep_scratch(run, KEPT + 4 * width);
+  float* scratch = sweep_scratch(run, KEPT + 5 * width);
   npk_column_tile tile = {
       .rows = ROWS,
       .width = width,
@@ -27,6 +27,7 @@ static void time_columns(const sweep_run* run) {
       .sum = scratch + KEPT + width,
       .lost = scratch + KEPT + 2 * width,
       .ties = scratch + KEPT + 3 * width,
+      .factor = scratch + KEPT + 4 * width,
   };
   for (size_t column = 0; column < width; column++) {
     tile.max[column] = SWEEP_ABOVE_LOGITS;

@@ -6,6 +6,7 @@
 #include "operators/softmax/tensor.h"
 
 enum {
+  NPK_TILE_WIDTH = 1024,  // a page of each row
   NPK_NARROW_WIDTH = 128,
   NPK_STAGED_BAND = 16,
   NPK_CHUNKED_TOTALS = 512,  // of each kind; they share the stack with a buffer

@@ -7,7 +7,7 @@
 // From one stage to the next: far enough to hide the latency of a row's reductions, or where
 // stages run alone, the cost of a call; and near enough to stay in the first-level cache.
 enum { FUSED_LAG_FLOATS = 1024, MAX_FUSED_LAG = 4 };
-enum { LAG_FLOATS = 2048, MAX_LAG = NPK_BATCH_ROWS / 4 };
+enum { LAG_FLOATS = 2048, MAX_LAG = 32 };
 
 typedef struct pipeline {
   alignas(64) float scratch[NPK_SCRATCH_FLOATS];

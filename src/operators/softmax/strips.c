@@ -8,8 +8,9 @@
 // Storing the exponentials beats computing them twice, while a strip stays in the cache.
 enum { CACHED_FLOATS = 1 << 18 };
 
-// A strip has an array of each: max, sum, lost and ties.
-enum { MAX, SUM, LOST, TIES, TOTALS };
+// A strip has an array of each. Chunks share only the totals.
+enum { MAX, SUM, LOST, TIES, FACTOR, ARRAYS };
+enum { TOTALS = FACTOR };
 
 typedef struct strip {
   const npk_column_plan* plan;
@@ -93,6 +94,7 @@ static void run_rows(const strip* s, size_t row, size_t end, float* totals, size
   tile.sum = totals + SUM * pitch;
   tile.lost = totals + LOST * pitch;
   tile.ties = totals + TIES * pitch;
+  tile.factor = totals + FACTOR * pitch;
   if (p->staged) {
     run_staged(s, &tile, row, end);
     return;
@@ -112,7 +114,7 @@ static void run_chunks(void* argument, size_t begin, size_t end) {
   const size_t axis = p->job->axis;
   const size_t rows = npk_round_up(npk_divide_up(axis, p->chunks), NPK_STAGED_BAND * p->fold);
   const size_t width = p->fold * s->width;
-  alignas(64) float totals[TOTALS][NPK_NARROW_WIDTH];
+  alignas(64) float totals[ARRAYS][NPK_NARROW_WIDTH];
   for (size_t chunk = begin; chunk < end; chunk++) {
     float* shared = s->scratch + chunk * width;
     for (size_t t = 0; t < TOTALS; t++) {
@@ -190,13 +192,13 @@ static void run_each_strip(const npk_column_plan* p, size_t begin, size_t end, f
 
 // The stack has room for this scratch or for run_staged's buffer, not for both.
 NPK_NOINLINE static void run_direct_strips(const npk_column_plan* p, size_t begin, size_t end) {
-  alignas(64) float scratch[TOTALS * NPK_TILE_WIDTH];
-  _Static_assert(TOTALS * NPK_TILE_WIDTH >= NPK_WHOLE_ROWS * NPK_COLUMN_STEP, "room for kept");
+  alignas(64) float scratch[ARRAYS * NPK_TILE_WIDTH];
+  _Static_assert(ARRAYS * NPK_TILE_WIDTH >= NPK_WHOLE_ROWS * NPK_COLUMN_STEP, "room for kept");
   run_each_strip(p, begin, end, scratch);
 }
 
 NPK_NOINLINE static void run_staged_strips(const npk_column_plan* p, size_t begin, size_t end) {
-  alignas(64) float scratch[TOTALS * NPK_SCRATCH_FLOATS / NPK_STAGED_BAND];
+  alignas(64) float scratch[ARRAYS * NPK_SCRATCH_FLOATS / NPK_STAGED_BAND];
   run_each_strip(p, begin, end, scratch);
 }
 
@@ -206,7 +208,8 @@ void npk_run_strips(void* plan, size_t begin, size_t end) {
 }
 
 void npk_run_chunked_slab(const void* plan, size_t outer, const npk_threads* threads) {
-  alignas(64) float scratch[TOTALS * NPK_CHUNKED_TOTALS];
+  alignas(
+      64) float scratch[TOTALS * NPK_CHUNKED_TOTALS + NPK_NARROW_WIDTH];  // and logsumexp's factors
   strip s = {.plan = plan, .threads = threads, .outer = outer};
   s.width = s.plan->job->inner;
   s.scratch = scratch;
