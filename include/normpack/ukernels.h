@@ -35,7 +35,7 @@ typedef npk_f32_raddstoreexpminusmax_kernel* npk_f32_raddstoreexpminusmax_fn;
 typedef struct npk_ukernel {
   const char* name;
   const char* kind;        // "f32-rmax", "f32-raddstoreexpminusmax", or one internal to operators
-  const char* isa;         // a name that npk_init takes
+  const char* isa;         // a name that npk_init takes, or "avx"
   const char* parameters;  // of its template, as "key=value key=value"
   size_t step;             // elements in one turn of the main loop
   size_t lanes;            // floats in a vector

@@ -35,9 +35,15 @@ npk_isa_id npk_isa_by_name(const char* name) {
   return NPK_ISA_NONE;
 }
 
+// No operator runs on AVX alone, so it is no cap.
+static npk_isa_id cap_by_name(const char* name) {
+  const npk_isa_id isa = npk_isa_by_name(name);
+  return isa == NPK_ISA_AVX ? NPK_ISA_NONE : isa;
+}
+
 static npk_isa_id cap_from_environment(void) {
   const char* name = getenv("NORMPACK_MAX_ISA");
-  return name && name[0] ? npk_isa_by_name(name) : no_cap;
+  return name && name[0] ? cap_by_name(name) : no_cap;
 }
 
 static npk_isa_id best_up_to(npk_isa_id cap) {
@@ -64,7 +70,7 @@ npk_isa_id npk_select_default_isa(void) {
 }
 
 npk_status npk_init(const char* max_isa) {
-  const npk_isa_id cap = max_isa ? npk_isa_by_name(max_isa) : cap_from_environment();
+  const npk_isa_id cap = max_isa ? cap_by_name(max_isa) : cap_from_environment();
   if (cap == NPK_ISA_NONE) {
     return NPK_ERROR_ISA;
   }

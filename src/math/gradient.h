@@ -5,8 +5,11 @@
 
 NPK_INLINE vf vf_backward_term(vf y, vf dy) { return vf_mul(y, dy); }
 
+// A large scale comes first and a small one last, so that nothing underflows on the way.
 NPK_INLINE vf vf_backward(vf y, vf dy, vf total, float scale) {
-  return vf_mul(vf_mul(y, vf_set(scale)), vf_sub(dy, total));
+  const bool large = fabsf(scale) > 1;
+  const vf product = vf_mul(vf_mul(y, vf_set(large ? scale : 1)), vf_sub(dy, total));
+  return vf_mul(product, vf_set(large ? 1 : scale));
 }
 
 NPK_INLINE vf vf_log_backward_term(vf y, vf dy) {

@@ -5,12 +5,8 @@
 // 2^100, a difference too small for a float still counts.
 #pragma once
 
-#include <float.h>
-
 #include "math/exp2.h"
-
-// Where the search for a maximum starts. With -inf, a row of -inf would give -inf - -inf.
-#define NPK_LOWEST_MAX (-FLT_MAX)
+#include "math/lowest_max.h"
 
 // The first half of exp(scale * (x - max)).
 NPK_INLINE vf_exp_parts vf_logit_reduce(vf x, vf max, float scale) {

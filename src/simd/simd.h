@@ -1,4 +1,4 @@
-// The vector vocabulary: the same names on every instruction set, and the only home of intrinsics.
+// The vector vocabulary: the same names on every instruction set, and the home of their intrinsics.
 // A generated file defines NPK_VOCABULARY as its instruction set's header, which provides:
 //
 //   vf, vi, vm              NPK_LANES floats, 32-bit integers, and truth values

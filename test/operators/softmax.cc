@@ -216,6 +216,33 @@ TEST(Softmax, SumsKeepSmallTerms) {
   }
 }
 
+// The runner-up lies in the maximum's block, in another block of its chunk, and in another chunk.
+TEST(Softmax, LogIsAccurateNearZeroOnAnyLongRow) {
+  for (const size_t axis : {40000, (1 << 20) + 1}) {
+    for (const size_t place : {1, 2048, 30000}) {
+      if (!affordable(axis * 4)) continue;
+      std::vector<double> row = peak(axis, -1000);
+      row[place] = -20;
+      EXPECT_NEAR(first_result(with_columns(Op::kLogSoftmax, row, 1)) / -2.0611536e-9, 1, 4e-6)
+          << place << " of " << axis;
+    }
+  }
+}
+
+TEST(Softmax, BackwardDoesNotUnderflowOnTheWayToANormalResult) {
+  const struct {
+    float y, dy, scale, dx;
+  } cases[] = {{1e-37F, 65536, 0.1F, 6.5536e-34F}, {1e-30F, 1e-10F, 1e30F, 1e-10F}};
+  for (const auto& known : cases) {
+    const float y[] = {1, known.y}, dy[] = {0, known.dy};
+    float dx[2];
+    npk_softmax_options options = NPK_SOFTMAX_OPTIONS_INIT;
+    options.scale = known.scale;
+    ASSERT_EQ(npk_softmax_backward(NPK_F32, 1, 2, 1, y, dy, dx, &options), NPK_OK);
+    EXPECT_NEAR(dx[1] / known.dx, 1, 4e-6);
+  }
+}
+
 // Past these sizes blocks are grouped into a bounded number of chunks, and then the output is
 // streamed past the cache.
 TEST(Softmax, VeryLargeTensors) {

@@ -1,4 +1,4 @@
-// Backward along a tensor's rows. A long row is cut into blocks and chunks as in rows.c.
+// Backward along a tensor's rows. A long row is cut into blocks and chunks as in long_rows.c.
 #include "operators/softmax/tensor.h"
 
 enum { BLOCK = 16384 };

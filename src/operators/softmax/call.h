@@ -6,6 +6,7 @@
 #include "compiler.h"
 #include "dispatch/softmax.h"
 #include "dispatch/verbose.h"
+#include "math/lowest_max.h"
 #include "operators/arguments.h"
 #include "operators/parallel.h"
 

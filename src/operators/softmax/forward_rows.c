@@ -1,7 +1,5 @@
 // Softmax, log-softmax and logsumexp along a tensor's rows: hooks of the row pipeline, and a
 // way round it for a few rows.
-#include <float.h>
-
 #include "dispatch/subnormals.h"
 #include "operators/softmax/rows.h"
 #include "operators/softmax/tensor.h"
@@ -14,7 +12,7 @@ static size_t describe(void* context, size_t first, size_t count, npk_row_batch*
   batch->y_stride = job->y.outer_stride;
   batch->length[0] = job->axis;
   for (size_t r = 0; r < count; r++) {
-    batch->max[r] = -FLT_MAX;
+    batch->max[r] = NPK_LOWEST_MAX;
     batch->factor[r] = 1;
   }
   return count;

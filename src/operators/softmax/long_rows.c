@@ -12,11 +12,16 @@ typedef struct long_row {
   const void *x, *mask;
   void* y;
   float mask_scale, max, sum, factor;
+  float lowest_max;  // what the blocks of the current pass start their maxima from
 
   size_t block, blocks, chunk_blocks;
   bool warms_y;  // the first pass fetches y, as it will still be in the cache for the second
   size_t shift;  // makes the first block this much shorter
-  float chunk_max[NPK_MAX_CHUNKS], chunk_sum[NPK_MAX_CHUNKS];
+  float chunk_sum[NPK_MAX_CHUNKS];
+  union {
+    float chunk_max[NPK_MAX_CHUNKS];
+    float chunk_weight[NPK_MAX_CHUNKS];  // once the row's max is known: exp(the chunk's - that)
+  };
 } long_row;
 
 // One task's share of a pass.
@@ -55,8 +60,8 @@ static size_t describe_blocks(void* context, size_t first, size_t count, npk_row
       batch->mask[r] = npk_element(row->mask, job->mask->type, begin + r * row->block);
       batch->mask_scale[r] = row->mask_scale;
     }
-    batch->max[r] = row->max;
-    batch->factor[r] = only_scales ? row->factor * row->chunk_max[first + r] : row->factor;
+    batch->max[r] = row->lowest_max;
+    batch->factor[r] = only_scales ? row->factor * row->chunk_weight[first + r] : row->factor;
   }
   return count;
 }
@@ -94,23 +99,23 @@ static void run_chunks(void* context, size_t begin, size_t end) {
   run_blocks(context, begin * row->chunk_blocks, npk_min(end * row->chunk_blocks, row->blocks));
 }
 
-// Leaves each chunk's weight, exp(its max - the row's), in place of its max. Returns the chunk
-// that holds the row's max, and in *others the weighted sum of the rest.
+// Returns the chunk that holds the row's max, and in *others the weighted sum of the rest.
 static size_t weigh_chunks(long_row* row, size_t chunks, double* others) {
   const npk_call* call = row->job->call;
-  float* max = row->chunk_max;
+  const float* max = row->chunk_max;
+  float* weight = row->chunk_weight;
   size_t top = 0;
   for (size_t c = 1; c < chunks; c++) {
     top = max[c] > max[top] || isnan(max[c]) ? c : top;
   }
   row->max = max[top];
   for (size_t c = 0; c < chunks; c++) {
-    max[c] = (float)distance(max[c], row->max, call->scale);
+    weight[c] = (float)distance(max[c], row->max, call->scale);
   }
-  NPK_RUN(call->trace, call->kernels->exp)(chunks, max, max);
+  NPK_RUN(call->trace, call->kernels->exp)(chunks, weight, weight);
   *others = 0;
   for (size_t c = 0; c < chunks; c++) {
-    *others += c == top ? 0 : (double)max[c] * row->chunk_sum[c];
+    *others += c == top ? 0 : (double)weight[c] * row->chunk_sum[c];
   }
   return top;
 }
@@ -155,6 +160,7 @@ static void write_blocks(long_row* row, const npk_threads* threads) {
   npk_row_job* pass = &row->pass;
   const bool streams = job->write == NPK_WRITE_STREAM || job->write == NPK_WRITE_LOG_STREAM;
   const bool x_holds_logits = job->call->read_factor == 1 && job->cap == 0 && !job->mask;
+  row->lowest_max = row->max;
   pass->adjust = pass->done = NULL;
   pass->nan_wins_max = false;
   pass->reading = NPK_READS_NOTHING;
@@ -189,7 +195,7 @@ NPK_NOINLINE static void locate(long_row* row, size_t index) {
   row->y = batch.y ? npk_element(batch.y, job->y_type, batch.begin[0]) : NULL;
   row->mask = job->mask ? batch.mask[0] : NULL;
   row->mask_scale = job->mask ? batch.mask_scale[0] : 0;
-  row->max = batch.max[0];
+  row->max = row->lowest_max = batch.max[0];
   row->factor = batch.factor[0];
 }
 

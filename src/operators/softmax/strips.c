@@ -1,5 +1,4 @@
 // A strip is some columns of one slab, all the way down the axis.
-#include <float.h>
 #include <stdalign.h>
 #include <string.h>
 
@@ -158,7 +157,7 @@ static void run_long_axis(strip* s) {
   const npk_tensor_job* job = p->job;
   s->pitch = npk_round_up(p->chunks * p->fold * s->width, NPK_LINE_FLOATS);
   for (size_t i = 0; i < s->pitch; i++) {
-    s->scratch[MAX * s->pitch + i] = -FLT_MAX;
+    s->scratch[MAX * s->pitch + i] = NPK_LOWEST_MAX;
   }
   memset(s->scratch + SUM * s->pitch, 0, (TOTALS - SUM) * s->pitch * sizeof(float));
   if (!npk_is_backward(job->op)) {

@@ -1,6 +1,5 @@
-// A checked call on an [outer, axis, inner] tensor, and the routes that it can take. The route
-// depends only on the operator, the types and the shape of one slab, which keeps a row's bits the
-// same.
+// A checked call on an [outer, axis, inner] tensor, and the routes that it can take. Routes that
+// the batch size chooses between have the same arithmetic, which keeps a row's bits the same.
 #pragma once
 
 #include "operators/softmax/call.h"

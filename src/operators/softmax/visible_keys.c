@@ -1,5 +1,4 @@
 // Which keys each query sees. The pipeline gets only those; the others cost a zero fill.
-#include <float.h>
 #include <string.h>
 
 #include "operators/softmax/attention.h"
@@ -107,7 +106,7 @@ static void describe_states(const npk_attention_job* job, size_t first, size_t c
   const npk_softmax_state start = NPK_SOFTMAX_STATE_INIT;
   for (size_t r = 0; r < count; r++) {
     const npk_softmax_state state = job->states ? job->states[first + r] : start;
-    batch->max[r] = state.max > -FLT_MAX ? state.max : -FLT_MAX;
+    batch->max[r] = state.max > NPK_LOWEST_MAX ? state.max : NPK_LOWEST_MAX;
     batch->factor[r] =
         job->op == NPK_APPLY ? npk_row_factor((npk_normalizer){1, 0}, state.sum, 0) : 1;
   }
