@@ -6,20 +6,30 @@
 NPK_INLINE vf vf_div(vf a, vf b) { return vdivq_f32(a, b); }
 NPK_INLINE vf vf_sqrt(vf a) { return vsqrtq_f32(a); }
 #else
-NPK_INLINE vf vf_div(vf a, vf b) {
-  // A power of two brings b near 1, so that neither its reciprocal nor the residual is flushed.
-  const vi inverse_binade = vi_sub(vi_set(0x7E800000), vi_and(vf_bits(b), vi_set(0x7F800000)));
-  const vf scale = vf_max(vf_from_bits(inverse_binade), vf_set(0x1p-126f));
-  a = vf_mul(a, scale);
-  b = vf_mul(b, scale);
+// Brings *a near 1, and returns the bits of the power of two that it took out.
+NPK_INLINE vi arm_normalize(vf* a) {
+  const vi field = vi_and(vf_bits(*a), vi_set(0x7F800000));
+  const vi binade = vminq_u32(vmaxq_u32(field, vi_set(0x00800000)), vi_set(0x7E800000));
+  *a = vf_mul(*a, vf_from_bits(vi_sub(vi_set(0x7F000000), binade)));
+  return binade;
+}
 
+NPK_INLINE vf vf_div(vf a, vf b) {
+  // Near 1, neither the reciprocal nor the residual is flushed.
+  const vi exponent = vi_sub(arm_normalize(&a), arm_normalize(&b));
   const vf estimate = vrecpeq_f32(b);
   const vf reciprocal = vf_mul(estimate, vrecpsq_f32(b, estimate));
   const vf rough = vf_mul(a, reciprocal);
   const vf start = vf_select(vf_equal(a, b), vf_set(1.0f), rough);
   const vf quotient = vf_fma(vf_fma(vnegq_f32(b), start, a), reciprocal, start);
   // The residual is NaN for a zero divisor or an infinity, where the rough result is exact.
-  return vf_select(vf_equal(quotient, quotient), quotient, rough);
+  const vf near_one = vf_select(vf_equal(quotient, quotient), quotient, rough);
+
+  // The exponent goes back in two halves, since the whole may be out of range.
+  const vi one = vf_bits(vf_set(1.0f));
+  const vi half = vi_and(vi_shift_right_signed(exponent, 1), vi_set(0xFF800000));
+  return vf_mul(vf_mul(near_one, vf_from_bits(vi_add(one, half))),
+                vf_from_bits(vi_add(one, vi_sub(exponent, half))));
 }
 
 NPK_INLINE vf vf_sqrt(vf a) {

@@ -145,11 +145,11 @@ TEST_P(Vocabulary, DividesAndTakesRootsInEveryBinade) {
   for (size_t trial = 0; trial < scaled(200000); trial++) {
     const float a = random_normal_float(random);
     const float b = random_normal_float(random) * (trial % 2 ? 1.0f : -1.0f);
-    const double quotient = static_cast<double>(a) / b;
-    if (std::abs(quotient) < FLT_MAX / 2) {
-      ASSERT_NEAR(apply("div", a, b), quotient,
-                  allowed_ulps() * ulp(NPK_F32, quotient) + 4 * FLT_MIN)
-          << a << " / " << b;
+    for (const float dividend : {a, 1.0f}) {
+      const double quotient = static_cast<double>(dividend) / b;
+      if (!std::isnormal(static_cast<float>(quotient))) continue;
+      ASSERT_NEAR(apply("div", dividend, b), quotient, allowed_ulps() * ulp(NPK_F32, quotient))
+          << dividend << " / " << b;
     }
     ASSERT_EQ(apply("div", b, b), 1.0f) << b;
     const double root = std::sqrt(static_cast<double>(a));
