@@ -85,7 +85,7 @@ install_node() {
     micromamba create --quiet --yes --prefix "$tools/node" --channel conda-forge 'nodejs=22'
   else
     command -v npm >/dev/null || install_packages npm ca-certificates
-    npm install --silent --global --prefix "$tools/node" node@22
+    npm install --loglevel error --global --prefix "$tools/node" node@22
   fi
   ln -sf ../node/bin/node "$tools/bin/node"
 }
