@@ -89,7 +89,7 @@ TEST(Selection, InitReadsTheEnvironmentOnlyForNull) {
 
 TEST(Selection, ABadNameIsAnErrorThatSelectsNothing) {
   in_fresh_process([] {
-    for (const char* name : {"", "scala", "scalar2", kForeignIsa}) {
+    for (const char* name : {"", "scala", "scalar2", "avx", kForeignIsa}) {
       EXPECT_EQ(npk_init(name), NPK_ERROR_ISA) << name;
     }
     EXPECT_EQ(npk_init("scalar"), NPK_OK);
