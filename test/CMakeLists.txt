@@ -148,5 +148,7 @@ if(NORMPACK_BUILD_FUZZER)
   # Only the library's coverage guides the fuzzer. Tracing comparisons would slow every test.
   target_compile_options(normpack PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
   npk_add_test_program(fuzz -fsanitize=fuzzer)
-  npk_add_test_for_each_isa(fuzz fuzz_test -seed=1 -runs=4000 -max_len=512 -len_control=0 -verbosity=0 -print_funcs=0)
+  # libFuzzer's own exit code for a finding, 77, would count as a skip.
+  npk_add_test_for_each_isa(fuzz fuzz_test -error_exitcode=1
+    -seed=1 -runs=4000 -max_len=512 -len_control=0 -verbosity=0 -print_funcs=0)
 endif()
