@@ -43,6 +43,11 @@ def bytes_covered(accesses: list[Access]) -> int:
     return len({a.address.constant + i for a in accesses for i in range(a.size)})
 
 
+def is_pointer(access: Access) -> bool:
+    """A walk along a table of rows says nothing of the elements."""
+    return access.size == 8 and not access.vector
+
+
 def trace(function: Function, loop: Loop) -> TracedLoop:
     architecture = architecture_of(function)
     machine = Machine()
@@ -61,7 +66,7 @@ def trace(function: Function, loop: Loop) -> TracedLoop:
         advance = next_turn.address - access.address
         if access.address.terms in stack:
             spills.append(access)
-        elif access.address.terms not in CONSTANT_POOLS:
+        elif access.address.terms not in CONSTANT_POOLS and not is_pointer(access):
             arrays[access.address.terms, advance].append(access)
 
     # Nothing moves in a loop over rows that the compiler knows to take only one.

@@ -77,3 +77,9 @@ def test_follows_addresses(assemble, triple):
     hot = hot_loop(assemble(WALKS[triple], triple))
     assert hot.advances + hot.widths == [32, 32]
     assert [(spill.size, spill.vector, spill.store) for spill in hot.spills] == [(16, True, True)]
+
+
+def test_table_of_row_pointers_is_no_array(assemble):
+    body = "1: mov (%rsi), %rax; addss (%rax,%rdx), %xmm0; add $8, %rsi; dec %rdi; jnz 1b; ret"
+    hot = hot_loop(assemble(body))
+    assert (hot.advances, hot.widths) == ([], [4])
