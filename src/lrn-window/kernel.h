@@ -15,6 +15,6 @@ enum { NPK_LRN_WINDOW_SPAN = 1 << 13 };
 
 // sums[i] = start[i] + the terms[i + j * stride] of i's line, for i < n and first <= j <= last.
 // terms[0] stands `position` elements into its line. A tap outside the line must be readable, but
-// may hold anything. start may be sums, or NULL for zeros.
+// may hold anything. start may be sums, or NULL for -0, which changes no term's bits.
 typedef void npk_lrn_window_kernel(const npk_lrn_window* window, size_t position, size_t n,
                                    const float* terms, const float* start, float* sums);

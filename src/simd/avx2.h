@@ -59,8 +59,10 @@ NPK_INLINE void vf_store_f16(void* p, size_t n, vf v) {
 }
 
 // The byte shift works within 128-bit halves, so the two middle halves stand in for one operand.
-#define avx2_middle(low, high) vf_bits(_mm256_permute2f128_ps(low, high, 0x21))
-#define vf_slide(low, high, shift)                                                      \
-  vf_from_bits(_mm256_alignr_epi8((shift) < 4 ? avx2_middle(low, high) : vf_bits(high), \
-                                  (shift) < 4 ? vf_bits(low) : avx2_middle(low, high),  \
-                                  (shift) % 4 * 4))
+#define avx2_middle(low, high) _mm256_permute2f128_ps(low, high, 0x21)
+#define avx2_shift(low, high, shift) \
+  vf_from_bits(_mm256_alignr_epi8(vf_bits(high), vf_bits(low), (shift) % 4 * 4))
+#define vf_slide(low, high, shift)                                \
+  ((shift) == 4  ? avx2_middle(low, high)                         \
+   : (shift) < 4 ? avx2_shift(low, avx2_middle(low, high), shift) \
+                 : avx2_shift(avx2_middle(low, high), high, shift))

@@ -111,8 +111,19 @@ NPK_INLINE void vf_unzip(vf low, vf high, vf* a, vf* b) {
   *b = _mm512_permutex2var_ps(low, vi_add(even, vi_set(1)), high);
 }
 
+#ifdef __clang__  // which would turn the intrinsic into a copy and a slower permutation
+#define vf_slide(low, high, shift)                    \
+  __extension__({                                     \
+    vf slid;                                          \
+    __asm__("valignd {%3, %1, %2, %0|%0, %2, %1, %3}" \
+            : "=v"(slid)                              \
+            : "v"(low), "v"(high), "i"(shift));       \
+    slid;                                             \
+  })
+#else
 #define vf_slide(low, high, shift) \
   vf_from_bits(_mm512_alignr_epi32(vf_bits(high), vf_bits(low), shift))
+#endif
 
 NPK_INLINE vf vf_slide_halves(vf low, vf high, int shift) {
   const vi lane = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);

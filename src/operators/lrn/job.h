@@ -16,6 +16,7 @@ enum {
   NPK_LRN_MAX_WITHIN = 32,
   NPK_LRN_SCRATCH = 5632,  // floats on the stack
   NPK_LRN_GRANULE = 16,    // tiles hold whole vectors and whole blocks of channels
+  NPK_LRN_PIXEL_RUN = 8,   // the ring sums pixels of this size along w straight from the tensor
 };
 
 // One dimension of the tensor, and the part of the window on it that can meet an element.

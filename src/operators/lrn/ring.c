@@ -2,10 +2,7 @@
 // Each term is made once, before its element is overwritten, so it works in place.
 #include "operators/lrn/job.h"
 
-enum {
-  MAX_TILE = 768,     // keeps the ring and the rows in flight in the first cache
-  MIN_PIXEL_RUN = 8,  // pixels of this many elements are summed along w straight from the tensor
-};
+enum { MAX_TILE = 768 };  // keeps the ring and the rows in flight in the first cache
 
 typedef struct ring_walk {
   const npk_lrn_job* job;
@@ -119,7 +116,7 @@ static void walk_shares(void* argument, size_t first, size_t last) {
     of.at = number / walk->tiles * height * walk->rows.stride + column;
     of.n = npk_min(walk->tile, walk->rows.stride - column);
     of.run_count = 0;
-    if (walk->job->inner.stride >= MIN_PIXEL_RUN) {
+    if (walk->job->inner.stride >= NPK_LRN_PIXEL_RUN) {
       find_runs(&walk->job->inner, column, &of);
     }
     const size_t end = npk_min(height, end_row - number * height);
