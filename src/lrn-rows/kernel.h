@@ -15,4 +15,5 @@ typedef struct npk_lrn_rows {
   size_t next;  // the next call's `at` less this one's, for prefetching
 } npk_lrn_rows;
 
-typedef void npk_lrn_rows_kernel(const npk_lrn_operands* operands, const npk_lrn_rows* rows);
+// Returns whether it marked an element.
+typedef bool npk_lrn_rows_kernel(const npk_lrn_operands* operands, const npk_lrn_rows* rows);

@@ -4,7 +4,9 @@
 //   forward   x^2           d = k + coefficient * sum, factor = d^-beta, y = x * factor
 //   backward  dy * slope    dx = dy * factor + x * sum, over the mirrored window
 //
-// For training, forward saves factor, and slope = -2 * beta * coefficient * y / d.
+// For training, forward saves factor, and slope = -2 * beta * coefficient * y / d. A slope can be
+// too extreme for f32 when the gradient is not. Forward then marks the element: it saves -factor
+// and d instead, and backward takes that image in double precision.
 #pragma once
 
 #include <stddef.h>
@@ -28,6 +30,9 @@ typedef struct npk_lrn_operands {
   // May be added to a square. CPUs stall on a subnormal result, so this is FLT_MIN wherever k
   // makes it vanish, and else 0.
   float least_square;
+  // Forward marks an element whose factor / d is below this or above 2^80. It is 2^-80, or else
+  // -inf for no marks at all.
+  float least_ratio;
 } npk_lrn_operands;
 
 // A kernel may read and write this many floats past those that it needs from a scratch buffer.

@@ -12,6 +12,11 @@ NPK_INLINE vf vf_square(vf x, float least) {
   return NPK_HAS_FMA ? vf_fma(x, x, vf_set(least)) : vf_mul(x, x);
 }
 
+// False for a NaN.
+NPK_INLINE vm vf_is_extreme(vf ratio, float least) {
+  return vf_less(vf_select(vf_less(vf_set(0x1p80f), ratio), vf_set(0.0f), ratio), vf_set(least));
+}
+
 // 0, 1, 2 and so on.
 NPK_INLINE vf vf_lane_numbers(void) {
   static const float numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
@@ -23,10 +28,4 @@ NPK_INLINE vf vf_remainder(vf a, float b) {
   const vf rounder = vf_set(0x1.8p23f);
   const vf quotient = vf_fms(vf_add(a, vf_set(0.5f)), vf_set(1 / b), vf_set(0.5f));
   return vf_fnma(vf_sub(vf_add(quotient, rounder), rounder), vf_set(b), a);
-}
-
-// How many lanes of a vector that starts at `at` lie before `end`.
-NPK_INLINE size_t npk_lanes_left(size_t at, size_t end) {
-  const size_t left = at < end ? end - at : 0;
-  return left < NPK_LANES ? left : NPK_LANES;
 }

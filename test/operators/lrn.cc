@@ -187,6 +187,39 @@ TEST(LrnBackward, AgreesWithFiniteDifferences) {
   }
 }
 
+// dy * slope is below or above f32's range here, but the gradient is not.
+TEST(LrnBackward, TakesSlopesOutsideTheRangeOfFloats) {
+  const struct {
+    double x;
+    float beta, k;
+    double dx;
+  } cases[] = {{1e14, 1, 1, -1e-28},
+               {1e18, 0.75f, 1, -5e-28},
+               {1e8, 2, 1, -3e-32},
+               {1e-17, 0.75f, 0, -1.5811388e25}};
+  Random random(9);
+  for (const auto& [x, beta, k, dx] : cases) {
+    for (const bool flush : {false, true}) {
+      LrnCase lone(Pass::kBackward, NPK_F32, {1, 1, 1, 1, NPK_NCHW}, {kAcross, 0, 0, 1, beta, k},
+                   random);
+      lone.set_x(0, x);
+      lone.dy = {encode(NPK_F32, 1)};
+      lone.conditions.flush_to_zero = flush;
+      EXPECT_NEAR(decode(NPK_F32, lone.run().bits[0]) / dx, 1, 3e-5) << lone.describe();
+    }
+    for (const npk_layout layout : kLayouts) {
+      for (const npk_lrn_region region : kRegions) {
+        LrnCase lrn(Pass::kBackward, NPK_F32, {3, 11, 3, 4, layout}, {region, 1, 2, 1, beta, k},
+                    random);
+        lrn.conditions = Conditions::draw(random);
+        const size_t image = lrn.x.size() / 3;
+        for (size_t i = image; i < 2 * image; i++) lrn.set_x(i, decode(NPK_F32, lrn.x[i]) * x / 8);
+        ASSERT_EQ(lrn.check(), "");
+      }
+    }
+  }
+}
+
 // ---- The same image gives the same bits ----
 
 // NaNs may differ in their sign and payload.

@@ -145,7 +145,7 @@ std::vector<LrnResult> lrn_backward_reference(npk_image_shape shape, const npk_l
                                               const std::vector<double>& dy) {
   std::vector<LrnResult> dx(x.size());
   std::vector<double> size(x.size());
-  std::vector<double> terms(x.size());
+  std::vector<double> flushed(x.size());
   std::vector<double> forward_error(x.size());
   const double scale = -2.0 * params.beta * params.coefficient;
   for_each_window(shape, params, [&](size_t j, const std::vector<size_t>& window) {
@@ -153,14 +153,15 @@ std::vector<LrnResult> lrn_backward_reference(npk_image_shape shape, const npk_l
     const double y = x[j] * power.value;
     const double slope = scale * y / power.d;
     bool bounded = std::isfinite(power.d) && params.k >= 0 && params.coefficient >= 0;
-    for (const double a : {x[j], dy[j], power.value, y, scale, scale * y, slope, dy[j] * slope}) {
-      bounded &= in_range(a);
-    }
+    for (const double a : {x[j], dy[j], power.value, scale, scale * x[j]}) bounded &= in_range(a);
+    // Unless the library takes the image in double precision, it forms these in f32.
+    const bool may_flush = power.value / power.d > 0x1p-81 &&
+                           std::abs(slope) * std::min(std::abs(dy[j]), 1.0) < FLT_MIN;
     for (const size_t i : window) {
       const double direct = i == j ? dy[j] * power.value : 0;
       dx[i].value += direct + x[i] * dy[j] * slope;
       size[i] += std::abs(direct) + std::abs(x[i] * dy[j] * slope);
-      terms[i]++;
+      flushed[i] += may_flush ? std::abs(x[i] * dy[j] * slope) : 0;
       forward_error[i] = std::max(forward_error[i], bounded ? power.relative_error : kUnbounded);
     }
   });
@@ -168,8 +169,7 @@ std::vector<LrnResult> lrn_backward_reference(npk_image_shape shape, const npk_l
     if (forward_error[i] == kUnbounded || !(size[i] < 1e38)) {
       dx[i].error = kUnbounded;
     } else if (forward_error[i] != 0) {
-      const double flushed = std::abs(x[i]) * terms[i] * FLT_MIN;  // a partial sum may underflow
-      dx[i].error = size[i] * (4e-6 + 2 * forward_error[i]) + flushed + kAllowance;
+      dx[i].error = size[i] * (4e-6 + 2 * forward_error[i]) + flushed[i] + kAllowance;
     }
   }
   return dx;

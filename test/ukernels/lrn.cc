@@ -28,7 +28,8 @@ struct Tensors {
         y(type, size, edge),
         factor(size, edge),
         slope(size, edge),
-        operands{x.data(), dy.data(), y.data(), factor.data(), slope.data(), 1.37f, 0.213f, 0, 0} {
+        operands{x.data(), dy.data(), y.data(), factor.data(), slope.data(), 1.37f,
+                 0.213f,   0,         0,        0x1p-80f} {
     const auto draw = [&] { return static_cast<float>(random.between(1, 20)) - 10.5f; };
     for (size_t i = 0; i < size; i++) {
       x.set(i, 2 * draw());
@@ -160,7 +161,7 @@ TEST_P(LrnRows, FinishesRowsOfEveryLength) {
     const npk_lrn_rows rows = {0, n, terms.data(), count, random.one_in(2), (count - 1) * n, n};
     for (size_t i = 0; i < (count - rows.fills) * n; i++)
       scratch[i] = static_cast<float>(data.term(i));
-    kernel()(&data.operands, &rows);
+    ASSERT_FALSE(kernel()(&data.operands, &rows));
 
     const std::vector<LrnResult> y = data.forward({1, count, 1, n, NPK_NCHW}, 0, count - 1);
     for (size_t i = 0; i < n; i++) {
@@ -172,6 +173,23 @@ TEST_P(LrnRows, FinishesRowsOfEveryLength) {
       if (trains) check_saved(data, i, sum);
     }
     ASSERT_TRUE(count == 1 || data.y.untouched(n));
+  }
+}
+
+TEST_P(LrnRows, MarksAnExtremeSlopeAtAnyPlace) {
+  if (backward()) return;
+  const size_t n = ukernel().step + 1;
+  for (size_t place = 0; place < n; place++) {
+    Tensors data(type(), false, n, random);
+    data.operands.beta = beta();
+    const Guarded<float> sums(n + NPK_LRN_SLACK);
+    std::fill(sums.begin(), sums.end(), 1.0f);
+    sums[place] = 1e30f;
+    float* const terms = sums.data();
+    const npk_lrn_rows rows = {0, n, &terms, 1, false, 0, 0};
+    ASSERT_TRUE(kernel()(&data.operands, &rows));
+    for (size_t i = 0; i < n; i++) ASSERT_EQ(data.factor[i] < 0, i == place);
+    ASSERT_FLOAT_EQ(data.slope[place], data.operands.coefficient * 1e30f);
   }
 }
 

@@ -1,4 +1,4 @@
-// A checked LRN call, and the three ways to walk its tensors.
+// A checked LRN call, and the ways to walk its tensors.
 //
 // The walk depends on one image's shape alone. Within a walk, an element's terms are added in one
 // order wherever a tile or a task begins. So an image's bits never depend on the batch or threads.
@@ -29,7 +29,7 @@ typedef struct npk_lrn_job {
   npk_lrn_operands operands;
   npk_type type;
   npk_lrn_step step;
-  bool backward;
+  bool backward, across;
   npk_image_shape shape;
   size_t elements, image_elements;  // with the padding
   size_t block;                     // of channels; 1 in NCHW and NHWC
@@ -44,6 +44,7 @@ typedef struct npk_lrn_job {
   npk_lrn_rows_slot rows;
   const npk_threads* threads;
   npk_trace* trace;
+  npk_once* marked;  // set if forward marks any element
 } npk_lrn_job;
 
 static inline size_t npk_lrn_taps(const npk_lrn_axis* axis) {
@@ -61,7 +62,8 @@ static inline size_t npk_lrn_threads(const npk_lrn_job* job) {
   return tasks > 1 ? npk_min(tasks, job->threads->count) : 1;
 }
 
-// Each of the first two returns false, having done nothing, for a job that does not suit it.
+// These return false, having done nothing, for a job that does not suit them.
+bool npk_lrn_walk_extreme(const npk_lrn_job* job);  // takes one image, backward
 bool npk_lrn_walk_pixels(const npk_lrn_job* job);
 bool npk_lrn_walk_stream(const npk_lrn_job* job);
 void npk_lrn_walk_ring(const npk_lrn_job* job);
@@ -90,6 +92,8 @@ static inline void npk_lrn_clear_padding(const npk_lrn_job* job, size_t at, size
 // Writes one row of results.
 static inline void npk_lrn_finish(const npk_lrn_job* job, const npk_lrn_rows* rows) {
   const size_t size = npk_type_size(job->type);
-  NPK_RUN(job->trace, job->rows)(&job->operands, rows);
+  if (NPK_RUN(job->trace, job->rows)(&job->operands, rows)) {
+    npk_once_set(job->marked, 1);
+  }
   npk_lrn_clear_padding(job, rows->at, rows->n, (char*)job->operands.y + rows->at * size, size);
 }

@@ -16,9 +16,14 @@ static size_t image_elements(npk_image_shape shape) {
   return npk_size_multiply(npk_size_multiply(channels, shape.h), shape.w);
 }
 
+// The factors, the slopes, and one float that says whether any element is marked.
+static size_t workspace_size(size_t elements) {
+  return npk_size_add(npk_size_multiply(elements, 2), elements != 0);
+}
+
 size_t npk_lrn_workspace_size(npk_image_shape shape, const npk_lrn_params* params) {
   (void)params;
-  return npk_size_multiply(npk_size_multiply(image_elements(shape), shape.n), 2);
+  return workspace_size(npk_size_multiply(image_elements(shape), shape.n));
 }
 
 static npk_status check_parameters(npk_layout layout, const npk_lrn_params* params) {
@@ -31,11 +36,12 @@ static npk_status check_parameters(npk_layout layout, const npk_lrn_params* para
   return npk_size_add(params->before, params->after) < limit ? NPK_OK : NPK_ERROR_TOO_LARGE;
 }
 
-static npk_status check_buffers(const npk_lrn_job* job, const float* workspace, bool across) {
+static npk_status check_buffers(const npk_lrn_job* job, const float* workspace) {
   const npk_lrn_operands* operands = &job->operands;
   const bool backward = job->backward;
   const size_t size = npk_size_multiply(job->elements, npk_type_size(job->type));
-  const size_t saved_size = workspace ? npk_size_multiply(job->elements, 2 * sizeof(float)) : 0;
+  const size_t saved_size =
+      workspace ? npk_size_multiply(workspace_size(job->elements), sizeof(float)) : 0;
   if (size == SIZE_MAX || saved_size == SIZE_MAX) {
     return NPK_ERROR_TOO_LARGE;
   }
@@ -46,7 +52,7 @@ static npk_status check_buffers(const npk_lrn_job* job, const float* workspace, 
   const npk_extent y = {operands->y, size};
   const npk_extent replaced = {backward ? operands->dy : operands->x, size};
   const npk_extent saved = {workspace, saved_size};
-  const bool overlap = (npk_extents_meet(y, replaced) && !(across && job->in_place)) ||
+  const bool overlap = (npk_extents_meet(y, replaced) && !(job->across && job->in_place)) ||
                        npk_extents_meet(y, saved) || npk_extents_meet(x, backward ? y : saved);
   return overlap ? NPK_ERROR_OVERLAP : NPK_OK;
 }
@@ -77,7 +83,7 @@ static void describe_axes(npk_lrn_job* job, const npk_lrn_params* params) {
   const size_t pixel = channels_last ? shape.c : job->block;
   job->inner = make_axis(1, 1, 0, 0);
   job->across_blocks = false;
-  if (params->region == NPK_LRN_ACROSS_CHANNELS) {
+  if (job->across) {
     job->outer = make_axis(shape.c, channels_last ? 1 : shape.h * shape.w * pixel, before, after);
     job->across_blocks = job->block > 1;
   } else {
@@ -86,14 +92,53 @@ static void describe_axes(npk_lrn_job* job, const npk_lrn_params* params) {
   }
 }
 
+static npk_lrn_operands make_operands(const npk_lrn_params* params, const void* x, const void* dy,
+                                      void* y) {
+  const float k = params->k;
+  const float coefficient = params->coefficient;
+  return (npk_lrn_operands){
+      .x = x,
+      .dy = dy,
+      .y = y,
+      .k = k,
+      .coefficient = coefficient,
+      .beta = params->beta,
+      .least_square = k > 0x1p-80 * fabsf(coefficient) ? FLT_MIN : 0,
+      .least_ratio = k >= 0 && coefficient >= 0 ? 0x1p-80f : -INFINITY,  // a mark needs factor >= 0
+  };
+}
+
+static void walk(const npk_lrn_job* job) {
+  if (!(job->across && npk_lrn_walk_pixels(job)) && !npk_lrn_walk_stream(job)) {
+    npk_lrn_walk_ring(job);
+  }
+}
+
+// An image without marks must get the bits that it would get alone.
+static void walk_each_image(const npk_lrn_job* batch) {
+  npk_lrn_job job = *batch;
+  job.shape.n = 1;
+  job.elements = job.image_elements;
+  const size_t bytes = job.elements * npk_type_size(job.type);
+  for (size_t n = 0; n < batch->shape.n; n++) {
+    if (!npk_lrn_walk_extreme(&job)) {
+      walk(&job);
+    }
+    job.operands.x = (const char*)job.operands.x + bytes;
+    job.operands.dy = (const char*)job.operands.dy + bytes;
+    job.operands.y = (char*)job.operands.y + bytes;
+    job.operands.factor += job.elements;
+    job.operands.slope += job.elements;
+  }
+}
+
 static void report(const npk_lrn_job* job, const npk_lrn_params* params) {
   static const char* const layouts[] = {"nchw", "nhwc", "nchw8c", "nchw16c"};
   const npk_image_shape shape = job->shape;
   npk_trace_end(job->trace, job->backward ? "lrn_backward" : "lrn", job->type,
                 "%zux%zux%zux%zu layout=%s region=%s before=%zu after=%zu beta=%g", shape.n,
-                shape.c, shape.h, shape.w, layouts[shape.layout],
-                params->region == NPK_LRN_ACROSS_CHANNELS ? "across" : "within", params->before,
-                params->after, (double)params->beta);
+                shape.c, shape.h, shape.w, layouts[shape.layout], job->across ? "across" : "within",
+                params->before, params->after, (double)params->beta);
 }
 
 static npk_status run(bool backward, npk_type type, npk_image_shape shape,
@@ -117,15 +162,10 @@ static npk_status run(bool backward, npk_type type, npk_image_shape shape,
   }
 
   npk_lrn_job job;
-  job.operands = (npk_lrn_operands){.x = x,
-                                    .dy = dy,
-                                    .y = y,
-                                    .k = params->k,
-                                    .coefficient = params->coefficient,
-                                    .beta = params->beta};
-  job.operands.least_square = params->k > 0x1p-80 * fabsf(params->coefficient) ? FLT_MIN : 0;
+  job.operands = make_operands(params, x, dy, y);
   job.type = type;
   job.backward = backward;
+  job.across = params->region == NPK_LRN_ACROSS_CHANNELS;
   job.step = backward ? NPK_LRN_BACKWARD : forward_step(params);
   job.shape = shape;
   job.image_elements = image_elements(shape);
@@ -135,7 +175,7 @@ static npk_status run(bool backward, npk_type type, npk_image_shape shape,
   if (job.elements == 0) {
     return NPK_OK;
   }
-  status = check_buffers(&job, options->workspace, params->region == NPK_LRN_ACROSS_CHANNELS);
+  status = check_buffers(&job, options->workspace);
   if (status != NPK_OK) {
     return status;
   }
@@ -151,9 +191,15 @@ static npk_status run(bool backward, npk_type type, npk_image_shape shape,
   job.rows = job.kernels->rows[type][job.step];
   job.threads = options->threads;
   job.trace = npk_trace_begin(&trace, job.kernels->names, &listed);
-  const bool across = params->region == NPK_LRN_ACROSS_CHANNELS;
-  if (!(across && npk_lrn_walk_pixels(&job)) && !npk_lrn_walk_stream(&job)) {
-    npk_lrn_walk_ring(&job);
+  npk_once marked = 0;
+  job.marked = &marked;
+  if (backward && job.operands.slope[job.elements] != 0) {
+    walk_each_image(&job);
+  } else {
+    walk(&job);
+  }
+  if (!backward && options->workspace) {
+    job.operands.slope[job.elements] = (float)npk_once_get(&marked);
   }
   if (job.trace) {
     report(&job, params);
