@@ -76,6 +76,29 @@ TEST(Softmax, BackwardMatchesFiniteDifferences) {
   }
 }
 
+// Each product fits a float, but one of its factors, or a part of it, does not.
+TEST(Softmax, BackwardKeepsProductsWhosePartsUnderflow) {
+  const struct {
+    Op op;
+    float scale;
+    std::vector<double> y, dy;
+  } cases[] = {
+      {Op::kLogBackward, 1, {-106.5, 0}, {0, 5e30}},
+      {Op::kBackward, 2.5e-5F, {1.2e-35, 1}, {1e18, 0}},
+  };
+  for (const auto& [op, scale, y, dy] : cases) {
+    for (const size_t axis : {2, 70}) {  // as columns, and as a row
+      SoftmaxCase test(op, NPK_F32, 1, axis, 1);
+      test.options.scale = scale;
+      test.input = encode_all(NPK_F32, y);
+      test.input.resize(axis, encode(NPK_F32, op == Op::kBackward ? 0 : -INFINITY));
+      test.dy = encode_all(NPK_F32, dy);
+      test.dy.resize(axis);
+      EXPECT_EQ(test.check(), "");
+    }
+  }
+}
+
 TEST(Softmax, TakesNullOptions) {
   for (const Op op : kOps) {
     const SoftmaxCase test = with_columns(op, {1, -2, 3}, 2);

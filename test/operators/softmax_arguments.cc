@@ -227,6 +227,15 @@ TEST(Arguments, TheLogsumexpOfNothingIsMinusInfinity) {
   EXPECT_NEAR(y[1], 2.5, 4e-6);
 }
 
+// No address may be formed from it, even to prefetch, which UndefinedBehaviorSanitizer checks.
+TEST(Arguments, ALoneRowIgnoresItsStride) {
+  float x[100] = {};
+  npk_attention_options options = NPK_ATTENTION_OPTIONS_INIT;
+  options.x_stride = options.y_stride = SIZE_MAX;
+  ASSERT_EQ(npk_attention_softmax(NPK_F32, {1, 1, 1, 100}, x, x, &options), NPK_OK);
+  EXPECT_NEAR(x[99], 0.01, 1e-7);
+}
+
 TEST(Arguments, EachStatusHasItsOwnString) {
   std::set<std::string> strings;
   for (int status = NPK_OK; status <= NPK_ERROR_ISA + 1; status++) {

@@ -192,15 +192,20 @@ Outcome SoftmaxCase::run(const Call& make_call) const {
 
 std::string SoftmaxCase::check() const {
   const Outcome outcome = run();
-  if (!outcome.error.empty()) return outcome.error;
-  std::string error = judge(outcome.bits);
-  if (error.empty() || !conditions.flush_to_zero || flushable(options.scale) == 0) return error;
-  SoftmaxCase flushed = *this;  // the caller's mode makes a subnormal scale read as zero
-  flushed.options.scale = 0;
-  return flushed.judge(outcome.bits).empty() ? "" : error;
+  return outcome.error.empty() ? judge(outcome.bits) : outcome.error;
 }
 
 std::string SoftmaxCase::judge(const Bits& output) const {
+  std::string error = first_wrong_element(output);
+  // A subnormal scale may read as zero. Forward calls only do that in the caller's flushing mode.
+  const bool may_flush = conditions.flush_to_zero || is_backward(op);
+  if (error.empty() || !may_flush || flushable(options.scale) == 0) return error;
+  SoftmaxCase flushed = *this;
+  flushed.options.scale = 0;
+  return flushed.first_wrong_element(output).empty() ? "" : error;
+}
+
+std::string SoftmaxCase::first_wrong_element(const Bits& output) const {
   const npk_type out_type = output_type();
   for (size_t row = 0; row < outer * inner; row++) {
     const std::vector<Expected> expected = expected_row(*this, row);

@@ -62,6 +62,9 @@ struct SoftmaxCase {
   npk_softmax_options options = NPK_SOFTMAX_OPTIONS_INIT;
   Conditions conditions;
   Bits input, dy;  // dense
+
+ private:
+  std::string first_wrong_element(const Bits& output) const;
 };
 
 }  // namespace npk_test
