@@ -193,13 +193,14 @@ static npk_status run(bool backward, npk_type type, npk_image_shape shape,
   job.trace = npk_trace_begin(&trace, job.kernels->names, &listed);
   npk_once marked = 0;
   job.marked = &marked;
-  if (backward && job.operands.slope[job.elements] != 0) {
+  float* const any_mark = options->workspace ? job.operands.slope + job.elements : NULL;
+  if (any_mark && backward && *any_mark != 0) {
     walk_each_image(&job);
   } else {
     walk(&job);
   }
-  if (!backward && options->workspace) {
-    job.operands.slope[job.elements] = (float)npk_once_get(&marked);
+  if (any_mark && !backward) {
+    *any_mark = (float)npk_once_get(&marked);
   }
   if (job.trace) {
     report(&job, params);

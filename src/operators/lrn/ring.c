@@ -103,7 +103,7 @@ static void walk_shares(void* argument, size_t first, size_t last) {
   const size_t height = walk->rows.length;
   const size_t taps = npk_lrn_taps(&walk->rows);
   _Alignas(64) float scratch[NPK_LRN_SCRATCH];
-  tile of;
+  tile of = {0};
   of.scratch = scratch + NPK_LRN_GRANULE;  // sum_across_blocks reads before a row
   for (size_t j = 0; j < taps; j++, of.scratch += walk->pitch) {
     of.ring[j] = of.ring[taps + j] = of.scratch;
