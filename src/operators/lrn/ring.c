@@ -10,7 +10,9 @@ typedef struct ring_walk {
   bool plain_terms;   // then the kernel that finishes a row also makes its newest terms
   size_t pitch;       // between the rows of the ring
   size_t tile, tiles;
-  size_t units, unit_rows, shares;  // a unit is what threads do not split
+  // Threads share out either the rows of all the planes, or their tiles.
+  bool by_rows;
+  size_t units, shares;
 } ring_walk;
 
 typedef struct tile {
@@ -91,11 +93,18 @@ static void walk_tile(const ring_walk* walk, const tile* of, size_t begin, size_
   }
 }
 
-// The rows are numbered through all the tiles of all the planes.
-static size_t first_row(const ring_walk* walk, size_t share) {
-  const size_t unit =
-      walk->units / walk->shares * share + npk_min(share, walk->units % walk->shares);
-  return unit * walk->unit_rows;
+static void place_tile(const ring_walk* walk, size_t plane, size_t number, tile* of) {
+  const size_t column = number * walk->tile;
+  of->at = plane * walk->rows.length * walk->rows.stride + column;
+  of->n = npk_min(walk->tile, walk->rows.stride - column);
+  of->run_count = 0;
+  if (walk->job->inner.stride >= NPK_LRN_PIXEL_RUN) {
+    find_runs(&walk->job->inner, column, of);
+  }
+}
+
+static size_t first_unit(const ring_walk* walk, size_t share) {
+  return walk->units / walk->shares * share + npk_min(share, walk->units % walk->shares);
 }
 
 static void walk_shares(void* argument, size_t first, size_t last) {
@@ -109,19 +118,17 @@ static void walk_shares(void* argument, size_t first, size_t last) {
     of.ring[j] = of.ring[taps + j] = of.scratch;
   }
 
-  const size_t end_row = first_row(walk, last);
-  for (size_t row = first_row(walk, first); row < end_row;) {
-    const size_t number = row / height;
-    const size_t column = number % walk->tiles * walk->tile;
-    of.at = number / walk->tiles * height * walk->rows.stride + column;
-    of.n = npk_min(walk->tile, walk->rows.stride - column);
-    of.run_count = 0;
-    if (walk->job->inner.stride >= NPK_LRN_PIXEL_RUN) {
-      find_runs(&walk->job->inner, column, &of);
+  const size_t in_plane = walk->by_rows ? height : walk->tiles;
+  const size_t end_unit = first_unit(walk, last);
+  for (size_t unit = first_unit(walk, first); unit < end_unit;) {
+    const size_t plane = unit / in_plane;
+    const size_t begin = unit % in_plane;
+    const size_t end = npk_min(in_plane, end_unit - plane * in_plane);
+    for (size_t i = walk->by_rows ? 0 : begin; i < (walk->by_rows ? walk->tiles : end); i++) {
+      place_tile(walk, plane, i, &of);
+      walk_tile(walk, &of, walk->by_rows ? begin : 0, walk->by_rows ? end : height);
     }
-    const size_t end = npk_min(height, end_row - number * height);
-    walk_tile(walk, &of, row % height, end);
-    row = number * height + end;
+    unit += end - begin;
   }
 }
 
@@ -139,19 +146,20 @@ void npk_lrn_walk_ring(const npk_lrn_job* job) {
       (NPK_LRN_SCRATCH - NPK_LRN_GRANULE - spare) / npk_lrn_taps(&walk.rows) - slack;
   const size_t widest = npk_min(MAX_TILE, room - room % NPK_LRN_GRANULE);
 
-  // One share for each thread: in more, threads would write to neighbouring tiles at the same time,
-  // and their prefetchers would take each other's lines.
+  // Threads that write side by side lose lines to each other's prefetchers. So each takes just one
+  // share, and takes whole rows if it can, though it must then make its first windows anew.
   const size_t width = walk.rows.stride;
   const size_t planes = job->elements / (walk.rows.length * width);
   const size_t threads = npk_lrn_threads(job);
-  const size_t tiles = npk_round_up(npk_divide_up(width, widest),
-                                    job->in_place ? npk_divide_up(threads, planes) : 1);
+  walk.by_rows =
+      !job->in_place && planes * walk.rows.length / threads >= 4 * npk_lrn_taps(&walk.rows);
+  const size_t tiles =
+      npk_round_up(npk_divide_up(width, widest), walk.by_rows ? 1 : npk_divide_up(threads, planes));
   const size_t even = npk_divide_up(width, tiles);
   walk.tile = npk_min(widest, npk_round_up(even, even > 128 ? NPK_LRN_SLACK : NPK_LRN_GRANULE));
   walk.tiles = npk_divide_up(width, walk.tile);
   walk.pitch = walk.tile + slack;
-  walk.unit_rows = job->in_place ? walk.rows.length : 1;
-  walk.units = planes * walk.tiles * (walk.rows.length / walk.unit_rows);
+  walk.units = planes * (walk.by_rows ? walk.rows.length : walk.tiles);
   walk.shares = npk_min(threads, walk.units);
   npk_parallel(job->threads, walk.shares, npk_divide_up(job->elements, walk.shares), walk_shares,
                &walk);
