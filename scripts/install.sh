@@ -5,6 +5,7 @@
 #   wasi            clang and the C and C++ libraries for WebAssembly
 #   ruff, node      into build/tools/bin, unless PATH has one (for Node.js, version 20 or later)
 #   cpuinfo:ARCH    cpuinfo for a Debian architecture, unpacked in build/tools/ARCH
+#   peer-headers    oneDNN's and ONNX Runtime's, in build/tools/peer-headers; needs micromamba
 #   linux           a kernel for Bochs to boot, as build/tools/vmlinuz
 set -euo pipefail
 
@@ -64,6 +65,13 @@ install_linux() {
   mv "$scratch/vmlinuz" "$tools/vmlinuz"
 }
 
+install_peer-headers() {
+  [[ -d $tools/peer-headers ]] && return
+  say "installing the peers' headers in $tools/peer-headers"
+  micromamba create --quiet --yes --prefix "$tools/peer-headers" --channel conda-forge --no-deps \
+    'onednn=3.13=omp*' 'onnxruntime-cpp<=1.26=*cpu'
+}
+
 install_ruff() {
   command -v ruff >/dev/null && return
   say "installing ruff in $tools/ruff"
@@ -99,7 +107,7 @@ for name; do
       python3-numpy) ;;
     wasi) packages+=(clang-19 lld-19 llvm-19 wasi-libc libc++-19-dev-wasm32 libc++abi-19-dev-wasm32
       libclang-rt-19-dev-wasm32) ;;
-    ruff | node | linux | cpuinfo:*) others+=("$name") ;;
+    ruff | node | linux | peer-headers | cpuinfo:*) others+=("$name") ;;
     *) packages+=("$name") ;;
   esac
 done

@@ -69,6 +69,21 @@ if [[ $(matching '\.(c|cc|jinja)$') ]]; then
     matching '/kernel\.c\.jinja$' | sed 's|^src/\(.*\)/.*|build/lint/generated/\1/avx2.c|' | compiled
   )
 fi
+# The C of projects that the main build leaves out. The examples' own tests check theirs.
+others='^(bench/race/.*|bench/sweep/wasi_driver|test/embedding/.*)\.c$'
+if [[ $(matching "$others") ]]; then
+  scripts/install.sh libxnnpack-dev
+  if command -v micromamba >/dev/null; then
+    scripts/install.sh peer-headers
+  else
+    echo "lint: without micromamba, the drivers of oneDNN and ONNX Runtime are left out"
+    listing=$(grep -vE 'drivers/(onednn|onnxruntime)\.c$' <<<"$listing")
+  fi
+  peers=build/tools/peer-headers/include
+  check "clang-tidy, other projects" --max-procs "$(nproc)" -I{} "${tidy[@]}" {} -- -std=gnu11 \
+    -I"$root"/{include,build/lint/include,build/lint/generated/include} \
+    -isystem$peers{,/onnxruntime/core/session} < <(matching "$others")
+fi
 if [[ $(matching '^src/simd/') ]]; then
   scripts/install.sh libc6-dev-armhf-cross wasi-libc
   arm=(--target=arm-linux-gnueabihf -isystem /usr/arm-linux-gnueabihf/include)

@@ -48,7 +48,7 @@ static void run_folded(const strip* s, npk_column_tile* tile, size_t rows) {
   }
 }
 
-NPK_NOINLINE static void run_staged(const strip* s, npk_column_tile* tile, size_t row, size_t end) {
+NPK_NOINLINE static void run_staged(const strip* s, npk_column_tile tile, size_t row, size_t end) {
   const npk_column_plan* p = s->plan;
   const npk_tensor_job* job = p->job;
   const size_t band = NPK_STAGED_BAND * p->fold;
@@ -56,8 +56,8 @@ NPK_NOINLINE static void run_staged(const strip* s, npk_column_tile* tile, size_
   alignas(64) float buffer[NPK_SCRATCH_FLOATS];
   for (; row < end; row += step) {
     const size_t rows = npk_min(step, end - row);
-    npk_use_buffer(p, tile, buffer, s->width);
-    float* const results = tile->y;
+    npk_use_buffer(p, &tile, buffer, s->width);
+    float* const results = tile.y;
     npk_block_copy in = {rows,
                          s->width,
                          npk_at(&job->x, s->outer, row, s->column),
@@ -71,7 +71,7 @@ NPK_NOINLINE static void run_staged(const strip* s, npk_column_tile* tile, size_
       in.to = results;
       npk_convert(&job->call, job->x.type, NPK_F32, in);
     }
-    run_folded(s, tile, rows);
+    run_folded(s, &tile, rows);
     if (s->stage == NPK_STAGE_WHOLE || s->stage == NPK_STAGE_WRITE) {
       npk_convert(&job->call, NPK_F32, job->y.type,
                   (npk_block_copy){npk_output_rows(job, rows), s->width, results, s->width,
@@ -85,7 +85,7 @@ NPK_NOINLINE static void run_staged(const strip* s, npk_column_tile* tile, size_
 static void run_rows(const strip* s, size_t row, size_t end, float* totals, size_t pitch) {
   const npk_column_plan* p = s->plan;
   const npk_tensor_job* job = p->job;
-  npk_column_tile tile;
+  npk_column_tile tile = {0};
   tile.band = band_rows(p, s->stage);
   tile.scale = job->call.scale;
   tile.kept = p->staged || job->axis > NPK_WHOLE_ROWS ? NULL : totals;
@@ -95,7 +95,7 @@ static void run_rows(const strip* s, size_t row, size_t end, float* totals, size
   tile.ties = totals + TIES * pitch;
   tile.factor = totals + FACTOR * pitch;
   if (p->staged) {
-    run_staged(s, &tile, row, end);
+    run_staged(s, tile, row, end);
     return;
   }
   tile.x = npk_at(&job->x, s->outer, row, s->column);
@@ -144,6 +144,7 @@ static inline void combine_parts(const strip* s, size_t total) {
   for (size_t half = all / 2; half >= s->width; half /= 2) {
     for (size_t i = 0; i < half; i++) {
       const float other = part[i + half];
+      // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): pitch >= all were set
       part[i] = total == MAX ? (part[i] > other ? part[i] : other) : part[i] + other;
     }
   }
