@@ -69,8 +69,8 @@ if [[ $(matching '\.(c|cc|jinja)$') ]]; then
     matching '/kernel\.c\.jinja$' | sed 's|^src/\(.*\)/.*|build/lint/generated/\1/avx2.c|' | compiled
   )
 fi
-# The C of projects that the main build leaves out. The examples' own tests check theirs.
-others='^(bench/race/.*|bench/sweep/wasi_driver|test/embedding/.*)\.c$'
+# The C of projects that the main build leaves out. The embedding tests check the rest.
+others='^(bench/race/.*|bench/sweep/wasi_driver)\.c$'
 if [[ $(matching "$others") ]]; then
   scripts/install.sh libxnnpack-dev
   if command -v micromamba >/dev/null; then

@@ -76,15 +76,18 @@ static const char* value_of(const char* argument, const char* flag) {
 }
 
 static bool take_argument(const char* argument, const char** pattern) {
-  const char* value = NULL;
-  if ((value = value_of(argument, "--benchmark_filter="))) {
-    *pattern = value;
-  } else if ((value = value_of(argument, "--benchmark_min_time="))) {
+  const char* filter = value_of(argument, "--benchmark_filter=");
+  const char* seconds = value_of(argument, "--benchmark_min_time=");
+  const char* path = value_of(argument, "--benchmark_out=");
+  if (filter) {
+    *pattern = filter;
+  } else if (seconds) {
     char* rest = NULL;
-    min_time = strtod(value, &rest);
+    min_time = strtod(seconds, &rest);
     return *rest == '\0' && isfinite(min_time);
-  } else if ((value = value_of(argument, "--benchmark_out="))) {
-    return (json = fopen(value, "w")) != NULL;
+  } else if (path) {
+    json = fopen(path, "w");
+    return json != NULL;
   } else if (strcmp(argument, "--benchmark_list_tests") == 0) {
     list_only = true;
   } else if (strcmp(argument, "--reuse_output") == 0) {

@@ -264,6 +264,16 @@ TEST(Softmax, BackwardDoesNotUnderflowOnTheWayToANormalResult) {
     ASSERT_EQ(npk_softmax_backward(NPK_F32, 1, 2, 1, y, dy, dx, &options), NPK_OK);
     EXPECT_NEAR(dx[1] / known.dx, 1, 4e-6);
   }
+  // Unscaled, the sum of the first and the difference of the second are below FLT_MIN.
+  npk_softmax_options options = NPK_SOFTMAX_OPTIONS_INIT;
+  options.scale = 1e30F;
+  const float y[] = {1, 1e-30F}, dy[] = {0, 1e-20F};
+  float dx[2];
+  ASSERT_EQ(npk_softmax_backward(NPK_F32, 1, 2, 1, y, dy, dx, &options), NPK_OK);
+  EXPECT_NEAR(dx[0] / -1e-20, 1, 4e-6);
+  const float log_y[] = {std::log(0.75F), std::log(0.25F)}, log_dy[] = {2e-38F, 0};
+  ASSERT_EQ(npk_log_softmax_backward(NPK_F32, 1, 2, 1, log_y, log_dy, dx, &options), NPK_OK);
+  EXPECT_NEAR(dx[0] / 0.5e-8, 1, 2e-5);
 }
 
 // Past these sizes blocks are grouped into a bounded number of chunks, and then the output is

@@ -118,8 +118,8 @@ std::vector<Expected> backward_reference(bool log, double scale, const std::vect
     const double p = log ? std::exp(y[i]) : y[i];
     const double term = log ? dy[i] : p * dy[i];
     const double absolute = std::abs(term) + std::abs(p) * magnitude;
-    // Nothing is promised where the formula leaves the range of f32.
-    if (!(absolute * std::max(1.0, std::abs(scale)) + std::abs(dy[i]) + magnitude < FLT_MAX)) {
+    // Nothing is promised where the formula, or the row's scaled sum, leaves the range of f32.
+    if (!((absolute + magnitude) * std::max(1.0, std::abs(scale)) + std::abs(dy[i]) < FLT_MAX)) {
       continue;
     }
     const double lost = flushed_term(i) + std::abs(p) * flushed + flushable(y[i]) * magnitude;

@@ -136,6 +136,9 @@ npk_status npk_run_attention(npk_attention_job* job, const npk_attention_options
     return status;
   }
 
+  if (rows == 1) {  // its strides were not checked, and kernels prefetch by them
+    job->options.x_stride = job->options.y_stride = 0;
+  }
   job->y = shape.keys ? job->y : NULL;
   npk_trace trace;
   job->call = npk_begin_call(job->options.threads, &trace);
