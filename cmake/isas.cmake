@@ -49,8 +49,8 @@ elseif(NPK_ARCH_X86_64)
   npk_add_isa(avx -mavx)
   # GCC's generic tuning spills pointers to vector registers, where they queue behind the
   # arithmetic. This is faster on AMD's CPUs too.
-  npk_add_isa(avx2 -mavx2 -mfma -mf16c -mtune=skylake)
-  npk_add_isa(avx512f -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c -mtune=skylake)
+  npk_add_isa(avx2 -mavx2 -mfma -mf16c -mprfchw -mtune=skylake)
+  npk_add_isa(avx512f -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c -mprfchw -mtune=skylake)
 elseif(NPK_ARCH_ARMV7)
   npk_add_isa(neon -mfpu=neon)
   if(CMAKE_C_COMPILER_ID STREQUAL GNU)

@@ -4,8 +4,8 @@
 #include "math/storage.h"
 
 // The element may lie past the tensor's end, where pointer arithmetic is undefined.
-NPK_INLINE void npk_prefetch_element(const void* tensor, size_t at, size_t size) {
-  npk_prefetch((const void*)((uintptr_t)tensor + at * size));  // NOLINT(performance-no-int-to-ptr)
+NPK_INLINE const void* npk_element(const void* tensor, size_t at, size_t size) {
+  return (const void*)((uintptr_t)tensor + at * size);  // NOLINT(performance-no-int-to-ptr)
 }
 
 NPK_INLINE vf vf_square(vf x, float least) {

@@ -14,7 +14,7 @@
 //   vi_load_u16(p, n), vi_store_u16(p, n, v)        the other lanes hold 0; v must be in range
 //   vi_load_u8(p, n), vi_store_u8(p, n, v)
 //   vf_stream(p, v), npk_stream_fence()             a whole aligned vector, past the caches
-//   npk_prefetch(p)                                 any address
+//   npk_prefetch(p), npk_prefetch_to_write(p)       any address
 //
 // Lane by lane.
 //   vf_set, vf_add, vf_sub, vf_mul, vf_div, vf_sqrt, vf_abs, vf_rsqrt_estimate
@@ -49,6 +49,15 @@
 #define NPK_VOCABULARY "simd/scalar.h"
 #endif
 #include NPK_VOCABULARY
+
+// Also takes the line from other cores, which would otherwise delay the store.
+NPK_INLINE void npk_prefetch_to_write(const void* p) {
+#if defined(__GNUC__) && NPK_LANES > 1
+  __builtin_prefetch(p, 1);
+#else
+  npk_prefetch(p);
+#endif
+}
 
 // How many of the NPK_LANES items from `first` on are below `end`.
 NPK_INLINE size_t npk_lanes_from(size_t first, size_t end) {

@@ -252,7 +252,7 @@ TEST(Lrn, GivesAnImageTheSameBitsInAnyBatchAndPlace) {
 
 TEST(LrnThreads, ShareOneImageAndGiveTheSameBits) {
   const npk_image_shape shapes[] = {
-      {1, 37, 45, 61, NPK_NCHW}, {1, 1150, 9, 10, NPK_NCHW}, {1, 3, 170, 201, NPK_NCHW}};
+      {1, 37, 53, 61, NPK_NCHW}, {1, 1150, 9, 10, NPK_NCHW}, {1, 3, 170, 201, NPK_NCHW}};
   Random random(8);
   for (npk_image_shape shape : shapes) {
     for (const npk_layout layout : kLayouts) {

@@ -194,7 +194,7 @@ TEST(LrnThreads, ShareOneLargeImageButNotASmallOne) {
         const npk_lrn_params params = npk_lrn_onednn(region, size, 1, 0.75f, 1);
         EXPECT_EQ(tasks_of({1, 16, 9, 9, layout}, params, false), 0U);
         if (!affordable(2000000)) continue;
-        EXPECT_GE(tasks_of({1, 192, 20, 20, layout}, params, region == kAcross), 2U);
+        EXPECT_GE(tasks_of({1, 24, 56, 56, layout}, params, region == kAcross), 2U);
         EXPECT_GE(tasks_of({1, 2048, 6, 6, layout}, params, false), 2U);
         EXPECT_GE(tasks_of({1, 1, 280, 280, layout}, params, false), 2U);
       }

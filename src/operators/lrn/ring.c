@@ -2,7 +2,10 @@
 // Each term is made once, before its element is overwritten, so it works in place.
 #include "operators/lrn/job.h"
 
-enum { MAX_TILE = 768 };  // keeps the ring and the rows in flight in the first cache
+enum {
+  MAX_TILE = 768,           // keeps the ring and the rows in flight in the first cache
+  MIN_SHARE_OF_ROW = 1536,  // threads that write less of a row in place are slower than one
+};
 
 typedef struct ring_walk {
   const npk_lrn_job* job;
@@ -150,7 +153,8 @@ void npk_lrn_walk_ring(const npk_lrn_job* job) {
   // share, and takes whole rows if it can, though it must then make its first windows anew.
   const size_t width = walk.rows.stride;
   const size_t planes = job->elements / (walk.rows.length * width);
-  const size_t threads = npk_lrn_threads(job);
+  const size_t most = job->in_place ? planes * npk_max(width / MIN_SHARE_OF_ROW, 1) : SIZE_MAX;
+  const size_t threads = npk_min(npk_lrn_threads(job), most);
   walk.by_rows =
       !job->in_place && planes * walk.rows.length / threads >= 4 * npk_lrn_taps(&walk.rows);
   const size_t tiles =
