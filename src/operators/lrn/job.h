@@ -14,7 +14,7 @@
 enum {
   NPK_LRN_MAX_ACROSS = 255,  // the widest windows
   NPK_LRN_MAX_WITHIN = 32,
-  NPK_LRN_SCRATCH = 5632,  // floats on the stack
+  NPK_LRN_SCRATCH = 5376,  // floats on the stack
   NPK_LRN_GRANULE = 16,    // tiles hold whole vectors and whole blocks of channels
   NPK_LRN_PIXEL_RUN = 8,   // the ring sums pixels of this size along w straight from the tensor
 };
