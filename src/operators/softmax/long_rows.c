@@ -4,6 +4,8 @@
 #include "operators/softmax/rows.h"
 
 enum { BLOCK = NPK_SCRATCH_FLOATS / 2 };
+// A row this short and its result fit the second-level cache, where blocks twice as long pay.
+enum { CACHED_FLOATS = 1 << 16 };
 
 typedef struct long_row {
   const npk_row_job* job;
@@ -210,9 +212,9 @@ void npk_run_long_row(const void* argument, size_t index, const npk_threads* thr
       job->sum == NPK_SUM_EXP && job->write && job->y_type == NPK_F32 && !job->max_is_given &&
       (row.length <= (size_t)NPK_MAX_CHUNKS * BLOCK || job->call->kernels->lanes <= 4);
   const size_t chunk = npk_round_up(npk_divide_up(npk_max(row.length, 1), NPK_MAX_CHUNKS), BLOCK);
-  row.block = stores ? chunk : BLOCK;
+  row.block = stores ? chunk * (row.length <= CACHED_FLOATS ? 2 : 1) : BLOCK;
   row.blocks = npk_max(npk_divide_up(row.length, row.block), 1);
-  row.chunk_blocks = chunk / row.block;
+  row.chunk_blocks = npk_divide_up(chunk, row.block);
   row.shift = 0;
   row.warms_y = job->write == NPK_WRITE_LOG_F32 && row.chunk_blocks == 1;
 
