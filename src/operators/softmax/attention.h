@@ -17,6 +17,10 @@ typedef struct npk_attention_job {
   npk_call call;
 } npk_attention_job;
 
+static inline bool npk_hides_by_position(const npk_attention_options* options) {
+  return options->causal || options->window || options->key_lengths;
+}
+
 // The context of this and of the hooks is the job. It also writes the zeros of keys out of range.
 npk_describe_rows npk_describe_visible_keys;
 // A `done` hook: the pipeline fills all of a row that holds a NaN, but hidden keys must be 0.

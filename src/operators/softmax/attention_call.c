@@ -99,6 +99,9 @@ static void run(npk_attention_job* job, size_t rows, npk_totals_hook* adjust,
   } else {
     job->call.read_factor = o->scale;
   }
+  // Rows of varying length end in part of a line, and their unfused stages fence too often.
+  const bool streams = !npk_hides_by_position(o) && npk_should_stream(o->output_type, job->y, rows,
+                                                                      job->shape.keys, o->y_stride);
   npk_row_job keys = {
       .call = &job->call,
       .length = job->shape.keys,
@@ -107,8 +110,7 @@ static void run(npk_attention_job* job, size_t rows, npk_totals_hook* adjust,
       .cap = o->softcap != 0 && o->softcap < FLT_MIN ? FLT_MIN : o->softcap,
       .mask = masked ? &o->mask : NULL,
       .sum = NPK_SUM_EXP,
-      .write =
-          job->y ? npk_write_stage(o->output_type, false, rows * job->shape.keys) : NPK_WRITE_NONE,
+      .write = job->y ? npk_write_stage(o->output_type, false, streams) : NPK_WRITE_NONE,
       .normalizer = {job->op == NPK_ATTENTION ? 1.0f : 0.0f, 0.0f},
       .max_is_given = job->op == NPK_APPLY,
       .nan_wins_max = o->logsumexp != NULL,

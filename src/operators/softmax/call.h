@@ -11,10 +11,11 @@
 #include "operators/parallel.h"
 
 enum {
-  NPK_SCRATCH_FLOATS = 4096,     // half of the stack that a call may use
-  NPK_LINE_FLOATS = 16,          // a cache line, and the widest vector
-  NPK_WHOLE_ROW_FLOATS = 16384,  // longer f32 rows are faster as blocks
-  NPK_MAX_CHUNKS = 512,          // of one long row
+  NPK_SCRATCH_FLOATS = 4096,      // half of the stack that a call may use
+  NPK_LINE_FLOATS = 16,           // a cache line, and the widest vector
+  NPK_WHOLE_ROW_FLOATS = 16384,   // longer f32 rows are faster as blocks
+  NPK_STREAMED_FLOATS = 5 << 19,  // 10 MiB
+  NPK_MAX_CHUNKS = 512,           // of one long row
 };
 
 typedef struct npk_call {
@@ -60,6 +61,15 @@ void npk_run_long_rows(const npk_threads* threads, size_t rows, size_t length,
                        npk_long_row_work* work, const void* job);
 
 void npk_convert(const npk_call* call, npk_type from, npk_type to, npk_block_copy copy);
+
+// Whether to store a result past the caches: it would only push itself out of them. A cache line
+// that is streamed only in part is slow, so rows must fill theirs, or be long enough to align.
+static inline bool npk_should_stream(npk_type type, const void* y, size_t rows, size_t length,
+                                     size_t stride) {
+  const bool whole_lines = ((uintptr_t)y / sizeof(float) | length | stride) % NPK_LINE_FLOATS == 0;
+  return type == NPK_F32 && rows * length >= NPK_STREAMED_FLOATS &&
+         (whole_lines || length > NPK_WHOLE_ROW_FLOATS);
+}
 
 // As strchr does, this leaves it to the caller not to write to an input.
 static inline void* npk_element(const void* base, npk_type type, size_t index) {

@@ -34,9 +34,8 @@ void npk_run_forward_rows(npk_tensor_job* job) {
       .x_type = job->x.type,
       .y_type = job->y.type,
       .sum = job->op == NPK_OP_SOFTMAX ? NPK_SUM_EXP : NPK_SUM_LOG,
-      .write = reduces
-                   ? NPK_WRITE_NONE
-                   : npk_write_stage(job->y.type, job->op == NPK_OP_LOG, job->outer * job->axis),
+      .write = reduces ? NPK_WRITE_NONE
+                       : npk_write_stage(job->y.type, job->op == NPK_OP_LOG, npk_streams(job)),
       .normalizer = {job->output_factor, NAN},
       .rough_sum_will_do = job->op == NPK_OP_SOFTMAX && job->y.type != NPK_F32,
       .context = job,

@@ -161,7 +161,6 @@ static void write_blocks(long_row* row, const npk_threads* threads) {
   const npk_row_job* job = row->job;
   npk_row_job* pass = &row->pass;
   const bool streams = job->write == NPK_WRITE_STREAM || job->write == NPK_WRITE_LOG_STREAM;
-  const bool x_holds_logits = job->call->read_factor == 1 && job->cap == 0 && !job->mask;
   row->lowest_max = row->max;
   pass->adjust = pass->done = NULL;
   pass->nan_wins_max = false;
@@ -172,7 +171,7 @@ static void write_blocks(long_row* row, const npk_threads* threads) {
     pass->write = NPK_WRITE_F32;
   } else if (job->sum == NPK_SUM_LOG) {
     pass->reading = NPK_READS_LOGITS;
-  } else if (x_holds_logits && job->x_type == job->y_type) {
+  } else if (npk_x_holds_logits(job) && job->x_type == job->y_type) {
     pass->write = streams ? NPK_WRITE_EXP_STREAM : NPK_WRITE_EXP_F32 + job->y_type;
   } else {
     pass->reading = NPK_READS_ALL;

@@ -1,11 +1,8 @@
 // Picks how a job's rows are run: on the stack, in y, or as blocks.
 #include "operators/softmax/rows.h"
 
-// A result this large would only push itself out of the cache.
-enum { STREAMED_FLOATS = 4 << 20 };
-
-npk_write npk_write_stage(npk_type type, bool log, size_t elements) {
-  if (type == NPK_F32 && elements >= STREAMED_FLOATS) {
+npk_write npk_write_stage(npk_type type, bool log, bool streams) {
+  if (streams) {
     return log ? NPK_WRITE_LOG_STREAM : NPK_WRITE_STREAM;
   }
   return (npk_write)((log ? NPK_WRITE_LOG_F32 : NPK_WRITE_F32) + type);
@@ -17,9 +14,12 @@ void npk_run_rows(npk_row_job* job, size_t rows) {
     npk_run_long_rows(job->call->threads, rows, job->length, npk_run_long_row, job);
     return;
   }
-  if (has_room_in_y && job->length > NPK_SCRATCH_FLOATS / 2) {
-    job->works_in_y = true;
-    job->write = npk_write_stage(NPK_F32, job->sum == NPK_SUM_LOG, 0);
+  // Streaming pays only in the fused kernel: a stage alone fences every few rows.
+  const bool streams = job->write == NPK_WRITE_STREAM && job->x_type == NPK_F32 &&
+                       npk_x_holds_logits(job) && job->length <= NPK_SCRATCH_FLOATS;
+  if (has_room_in_y && !streams) {
+    job->works_in_y = job->length > NPK_SCRATCH_FLOATS / 2;
+    job->write = npk_write_stage(NPK_F32, job->sum == NPK_SUM_LOG, false);
   }
   npk_run_tasks(job->call->threads, rows, job->length, npk_run_pipeline, job);
 }

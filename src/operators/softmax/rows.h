@@ -42,8 +42,12 @@ typedef struct npk_row_job {
   npk_totals_hook* done;    // optional: after they are
 } npk_row_job;
 
-// The stage that stores so many results.
-npk_write npk_write_stage(npk_type type, bool log, size_t elements);
+// Whether reading has nothing to do to x but convert it.
+static inline bool npk_x_holds_logits(const npk_row_job* job) {
+  return job->call->read_factor == 1 && job->cap == 0 && !job->mask;
+}
+
+npk_write npk_write_stage(npk_type type, bool log, bool streams);
 
 void npk_run_rows(npk_row_job* job, size_t rows);
 

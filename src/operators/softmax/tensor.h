@@ -36,6 +36,10 @@ static inline bool npk_has_contiguous_rows(const npk_tensor_job* job) {
   return job->x.axis_stride == job->inner && job->y.axis_stride == job->inner;
 }
 
+static inline bool npk_streams(const npk_tensor_job* job) {
+  return npk_should_stream(job->y.type, job->y.data, job->outer, job->axis, job->y.outer_stride);
+}
+
 bool npk_has_short_rows(const npk_tensor_job* job);
 
 void npk_run_lone_rows(npk_tensor_job* job);

@@ -124,7 +124,7 @@ size_t npk_describe_visible_keys(void* context, size_t first, size_t count, npk_
   batch->length[0] = job->shape.keys;
   describe_states(job, first, count, batch);
 
-  const bool ranged = options->causal || options->window || options->key_lengths;
+  const bool ranged = npk_hides_by_position(options);
   query q = query_of_row(job->shape, first);
   for (size_t r = 0, rows = 0; (ranged || options->mask.data) && r < count; r += rows) {
     rows = npk_min(count - r, job->shape.queries - q.index);
