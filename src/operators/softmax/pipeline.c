@@ -6,8 +6,7 @@
 
 // From one stage to the next: far enough to hide the latency of a row's reductions, or where
 // stages run alone, the cost of a call; and near enough to stay in the first-level cache.
-enum { FUSED_LAG_FLOATS = 1024, MAX_FUSED_LAG = 4 };
-enum { LAG_FLOATS = 2048, MAX_LAG = 32 };
+enum { MAX_FUSED_LAG = 4, MAX_LAG = 32, LAG_FLOATS = NPK_SCRATCH_FLOATS / 2 };
 
 typedef struct pipeline {
   alignas(64) float scratch[NPK_SCRATCH_FLOATS];
@@ -55,7 +54,7 @@ static void place_buffers(pipeline* p) {
   const bool fused = !job->adjust && can_fuse(p, p->reads[0], job->sum, job->write);
   batch->lag = 1;
   while (batch->lag < npk_min(p->count, fused ? MAX_FUSED_LAG : MAX_LAG) &&
-         2 * batch->lag * pitch <= (fused ? FUSED_LAG_FLOATS : LAG_FLOATS)) {
+         2 * batch->lag * pitch <= LAG_FLOATS) {
     batch->lag *= 2;
   }
   // A slot is in use from the stage that fills it to the last that reads it.
