@@ -49,10 +49,11 @@ static void run_staged(void* argument, size_t begin, size_t end) {
 bool npk_has_short_rows(const npk_tensor_job* job) {
   const npk_softmax_kernels* kernels = job->call.kernels;
   const size_t vectors = npk_divide_up(job->axis, kernels->lanes);
-  // The pipeline has the same bits. It converts as it goes, and it can stream.
+  // The pipeline has the same bits, and it can stream.
   if (job->axis >= 64 && job->op == NPK_OP_SOFTMAX && npk_is_plain_f32(job) && npk_streams(job)) {
     return false;
   }
+  // It also converts as it goes, so for other types it wins from fewer vectors on.
   return vectors <= (npk_is_plain_f32(job) ? NPK_SHORT_ROW_VECTORS : 6) &&
          kernels->short_rows[0][vectors - 1].run;
 }
