@@ -7,6 +7,7 @@
 #include "normpack.h"
 #include "softmax-backward-rows/kernel.h"
 #include "softmax-columns/kernel.h"
+#include "softmax-compact-row/kernel.h"
 #include "softmax-lone-row/kernel.h"
 #include "softmax-packed-rows/kernel.h"
 #include "softmax-rows/kernel.h"
@@ -20,6 +21,7 @@ typedef struct npk_softmax_kernels {
   size_t lanes;
   // Every stage is there alone; a combination is NULL unless it has a fused kernel.
   NPK_SLOT(npk_softmax_rows_kernel) rows[NPK_READ_COUNT][NPK_SUM_COUNT][NPK_WRITE_COUNT];
+  NPK_SLOT(npk_softmax_compact_row_kernel) compact_row[NPK_NUMBER_TYPES][NPK_COMPACT_STAGE_COUNT];
   // A first index of 1 is for log-softmax.
   NPK_SLOT(npk_softmax_lone_row_kernel) lone_row[2];
   NPK_SLOT(npk_softmax_short_rows_kernel) short_rows[2][NPK_SHORT_ROW_VECTORS];    // or NULL

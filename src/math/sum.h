@@ -6,6 +6,8 @@
 
 // The longest plain run, in vectors. Each addition may cost 2^-24 of the 2e-6 that is promised.
 enum { NPK_RUN_VECTORS = 16 };
+// The same for results of 16 bits or fewer.
+enum { NPK_ROUGH_RUN_VECTORS = 128 };
 
 // Adds a term to *sum. *lost carries what rounding took, and starts at 0.
 NPK_INLINE void vf_accumulate(vf* sum, vf* lost, vf term) {
@@ -16,12 +18,16 @@ NPK_INLINE void vf_accumulate(vf* sum, vf* lost, vf term) {
 }
 
 // Runs end at fixed offsets in a row, so the order of the additions does not depend on the unroll.
-NPK_INLINE void vf_end_run_at(size_t offset, vf* run, vf* sum, vf* lost) {
-  if (offset % ((size_t)NPK_RUN_VECTORS * NPK_LANES) == 0) {
+NPK_INLINE void vf_end_run_after(size_t vectors, size_t offset, vf* run, vf* sum, vf* lost) {
+  if (offset % (vectors * NPK_LANES) == 0) {
 #ifdef __wasm__  // keeps this a branch: as selects, engines compute it on every turn
     __asm__ volatile("");
 #endif
     vf_accumulate(sum, lost, *run);
     *run = vf_set(0);
   }
+}
+
+NPK_INLINE void vf_end_run_at(size_t offset, vf* run, vf* sum, vf* lost) {
+  vf_end_run_after(NPK_RUN_VECTORS, offset, run, sum, lost);
 }

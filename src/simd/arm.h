@@ -39,6 +39,15 @@ NPK_INLINE vi vi_or(vi a, vi b) { return vorrq_u32(a, b); }
 NPK_INLINE vi vf_bits(vf a) { return vreinterpretq_u32_f32(a); }
 NPK_INLINE vf vf_from_bits(vi bits) { return vreinterpretq_f32_u32(bits); }
 NPK_INLINE vf vf_from_int(vi a) { return vcvtq_f32_s32(vreinterpretq_s32_u32(a)); }
+NPK_INLINE vi vi_join_high(vi low, vi high) { return vsriq_n_u32(high, low, 16); }
+
+NPK_INLINE vi vi_max_s16(vi a, vi b) {
+  return vreinterpretq_u32_s16(vmaxq_s16(vreinterpretq_s16_u32(a), vreinterpretq_s16_u32(b)));
+}
+
+NPK_INLINE vi vi_min_s16(vi a, vi b) {
+  return vreinterpretq_u32_s16(vminq_s16(vreinterpretq_s16_u32(a), vreinterpretq_s16_u32(b)));
+}
 
 // The intrinsics for a shift by an immediate take no function's argument; the operators do.
 #if defined(_MSC_VER) && !defined(__clang__)
@@ -118,8 +127,8 @@ NPK_INLINE void arm_store_u16(void* p, size_t n, uint16x4_t v) {
   }
 }
 
-NPK_INLINE vi vi_load_u16(const void* p, size_t n) { return vmovl_u16(arm_load_u16(p, n)); }
-NPK_INLINE void vi_store_u16(void* p, size_t n, vi v) { arm_store_u16(p, n, vmovn_u32(v)); }
+NPK_INLINE vi vi_load_high(const void* p, size_t n) { return vshll_n_u16(arm_load_u16(p, n), 16); }
+NPK_INLINE void vi_store_high(void* p, size_t n, vi v) { arm_store_u16(p, n, vshrn_n_u32(v, 16)); }
 
 NPK_INLINE vi vi_load_u8(const void* p, size_t n) {
   return vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(npk_load_bytes(p, n)))));

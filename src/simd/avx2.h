@@ -25,17 +25,22 @@ NPK_INLINE vm vi_equal(vi a, vi b) { return _mm256_castsi256_ps(_mm256_cmpeq_epi
 NPK_INLINE vi vf_bits(vf a) { return _mm256_castps_si256(a); }
 NPK_INLINE vf vf_from_bits(vi bits) { return _mm256_castsi256_ps(bits); }
 NPK_INLINE vf vf_from_int(vi a) { return _mm256_cvtepi32_ps(a); }
+NPK_INLINE vi vi_max_s16(vi a, vi b) { return _mm256_max_epi16(a, b); }
+NPK_INLINE vi vi_min_s16(vi a, vi b) { return _mm256_min_epi16(a, b); }
+
+NPK_INLINE vi vi_join_high(vi low, vi high) {
+  return _mm256_blend_epi16(high, vi_shift_right(low, 16), 0x55);
+}
 
 NPK_INLINE vi vi_lookup(const uint32_t* table, vi index) {
   return _mm256_i32gather_epi32((const int*)table, index, 4);
 }
 
-NPK_INLINE __m128i avx2_pack_u16(vi v) {
-  return _mm_packus_epi32(_mm256_castsi256_si128(v), _mm256_extracti128_si256(v, 1));
-}
-
-NPK_INLINE vi vi_load_u16(const void* p, size_t n) {
-  return _mm256_cvtepu16_epi32(x86_load_bytes(p, 2 * n));
+// A byte index with its top bit set gives 0.
+NPK_INLINE vi vi_load_high(const void* p, size_t n) {
+  const vi bytes = _mm256_setr_epi32(0x0100FFFF, 0x0302FFFF, 0x0504FFFF, 0x0706FFFF, 0x0908FFFF,
+                                     0x0B0AFFFF, 0x0D0CFFFF, 0x0F0EFFFF);
+  return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(x86_load_bytes(p, 2 * n)), bytes);
 }
 
 NPK_INLINE vi vi_load_u8(const void* p, size_t n) {
@@ -46,12 +51,15 @@ NPK_INLINE vf vf_load_f16(const void* p, size_t n) {
   return _mm256_cvtph_ps(x86_load_bytes(p, 2 * n));
 }
 
-NPK_INLINE void vi_store_u16(void* p, size_t n, vi v) {
-  x86_store_bytes(p, 2 * n, avx2_pack_u16(v));
+NPK_INLINE void vi_store_high(void* p, size_t n, vi v) {
+  v = _mm256_shuffle_epi8(v, _mm256_set1_epi64x(0x0F0E0B0A07060302));
+  x86_store_bytes(p, 2 * n, _mm256_castsi256_si128(_mm256_permute4x64_epi64(v, 0x08)));
 }
 
 NPK_INLINE void vi_store_u8(void* p, size_t n, vi v) {
-  x86_store_bytes(p, n, _mm_packus_epi16(avx2_pack_u16(v), avx2_pack_u16(v)));
+  v = _mm256_shuffle_epi8(v, vi_set(0x0C080400));
+  x86_store_bytes(p, n,
+                  _mm_unpacklo_epi32(_mm256_castsi256_si128(v), _mm256_extracti128_si256(v, 1)));
 }
 
 NPK_INLINE void vf_store_f16(void* p, size_t n, vf v) {

@@ -52,6 +52,13 @@ NPK_INLINE vi vi_shift_right_signed(vi a, int bits) { return _mm512_srai_epi32(a
 NPK_INLINE vi vf_bits(vf a) { return _mm512_castps_si512(a); }
 NPK_INLINE vf vf_from_bits(vi bits) { return _mm512_castsi512_ps(bits); }
 NPK_INLINE vf vf_from_int(vi a) { return _mm512_cvtepi32_ps(a); }
+NPK_INLINE vi vi_max_s16(vi a, vi b) { return _mm512_max_epi16(a, b); }
+NPK_INLINE vi vi_min_s16(vi a, vi b) { return _mm512_min_epi16(a, b); }
+
+NPK_INLINE vi vi_join_high(vi low, vi high) {
+  const vi bytes = _mm512_setr4_epi32(0x0302, 0x0706, 0x0B0A, 0x0F0E);
+  return _mm512_mask_shuffle_epi8(high, 0x3333333333333333, low, bytes);
+}
 
 NPK_INLINE vi vi_lookup(const uint32_t* table, vi index) {
   return _mm512_i32gather_epi32(index, table, 4);
@@ -62,8 +69,14 @@ NPK_INLINE vf vf_load(const void* p, size_t n, float fill) {
   return _mm512_mask_loadu_ps(vf_set(fill), vm_first(n), p);
 }
 
-NPK_INLINE vi vi_load_u16(const void* p, size_t n) {
-  return _mm512_cvtepu16_epi32(_mm256_maskz_loadu_epi16(vm_first(n), p));
+NPK_INLINE vi avx512_lane_numbers(void) {
+  return _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+}
+
+NPK_INLINE vi vi_load_high(const void* p, size_t n) {
+  const vi halves = _mm512_castsi256_si512(_mm256_maskz_loadu_epi16(vm_first(n), p));
+  return _mm512_maskz_permutexvar_epi16(0xAAAAAAAA, vi_shift_left(avx512_lane_numbers(), 16),
+                                        halves);
 }
 
 NPK_INLINE vi vi_load_u8(const void* p, size_t n) {
@@ -77,8 +90,10 @@ NPK_INLINE vf vf_load_f16(const void* p, size_t n) {
 NPK_INLINE void vf_store(void* p, size_t n, vf v) { _mm512_mask_storeu_ps(p, vm_first(n), v); }
 NPK_INLINE void vf_stream(void* p, vf v) { _mm512_stream_ps(p, v); }
 
-NPK_INLINE void vi_store_u16(void* p, size_t n, vi v) {
-  _mm256_mask_storeu_epi16(p, vm_first(n), _mm512_cvtepi32_epi16(v));
+NPK_INLINE void vi_store_high(void* p, size_t n, vi v) {
+  const __m256i odd = _mm256_setr_epi16(1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31);
+  const vi halves = _mm512_permutexvar_epi16(_mm512_castsi256_si512(odd), v);
+  _mm256_mask_storeu_epi16(p, vm_first(n), _mm512_castsi512_si256(halves));
 }
 
 NPK_INLINE void vi_store_u8(void* p, size_t n, vi v) {
@@ -126,9 +141,8 @@ NPK_INLINE void vf_unzip(vf low, vf high, vf* a, vf* b) {
 #endif
 
 NPK_INLINE vf vf_slide_halves(vf low, vf high, int shift) {
-  const vi lane = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
   const vm from_high = (vm)((0xFF & 0xFF << (8 - shift)) * 0x101);
-  const vi from_low = vi_add(lane, vi_set(shift));
+  const vi from_low = vi_add(avx512_lane_numbers(), vi_set(shift));
   return _mm512_permutex2var_ps(
       low, _mm512_mask_add_epi32(from_low, from_high, from_low, vi_set(8)), high);
 }

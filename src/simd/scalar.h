@@ -12,13 +12,15 @@ typedef uint32_t vi;
 typedef bool vm;
 
 NPK_INLINE vf vf_load(const void* p, size_t n, float fill) { return n ? *(const float*)p : fill; }
-NPK_INLINE vi vi_load_u16(const void* p, size_t n) { return n ? *(const uint16_t*)p : 0; }
+NPK_INLINE vi vi_load_high(const void* p, size_t n) {
+  return n ? (vi) * (const uint16_t*)p << 16 : 0;
+}
 NPK_INLINE vi vi_load_u8(const void* p, size_t n) { return n ? *(const uint8_t*)p : 0; }
 NPK_INLINE void vf_store(void* p, size_t n, vf v) { memcpy(p, &v, n ? sizeof v : 0); }
 
-NPK_INLINE void vi_store_u16(void* p, size_t n, vi v) {
+NPK_INLINE void vi_store_high(void* p, size_t n, vi v) {
   if (n) {
-    *(uint16_t*)p = (uint16_t)v;
+    *(uint16_t*)p = (uint16_t)(v >> 16);
   }
 }
 
@@ -64,8 +66,16 @@ NPK_INLINE vi vi_or(vi a, vi b) { return a | b; }
 NPK_INLINE vi vi_shift_left(vi a, int bits) { return a << bits; }
 NPK_INLINE vi vi_shift_right(vi a, int bits) { return a >> bits; }
 NPK_INLINE vi vi_shift_right_signed(vi a, int bits) { return (vi)((int32_t)a >> bits); }
+NPK_INLINE vi vi_join_high(vi low, vi high) { return low >> 16 | (high & 0xFFFF0000); }
 NPK_INLINE vi vi_lookup(const uint32_t* table, vi index) { return table[index]; }
 NPK_INLINE vf vf_from_int(vi a) { return (float)(int32_t)a; }
+
+NPK_INLINE vi vi_max_s16(vi a, vi b) {
+  const vi low = (int16_t)a > (int16_t)b ? a : b;
+  return vi_join_high(low << 16, (int32_t)a > (int32_t)b ? a : b);
+}
+
+NPK_INLINE vi vi_min_s16(vi a, vi b) { return ~vi_max_s16(~a, ~b); }
 
 NPK_INLINE vi vf_bits(vf a) {
   vi bits;

@@ -11,8 +11,8 @@
 // Memory. These touch exactly n elements, 1 <= n <= NPK_LANES, at any alignment. The constant
 // NPK_LANES compiles to one plain access.
 //   vf_load(p, n, fill), vf_store(p, n, v)          the other lanes hold fill
-//   vi_load_u16(p, n), vi_store_u16(p, n, v)        the other lanes hold 0; v must be in range
-//   vi_load_u8(p, n), vi_store_u8(p, n, v)
+//   vi_load_high(p, n), vi_store_high(p, n, v)      each lane's high 16 bits; all else loads as 0
+//   vi_load_u8(p, n), vi_store_u8(p, n, v)          the same for its low 8 bits
 //   vf_stream(p, v), npk_stream_fence()             a whole aligned vector, past the caches
 //   npk_prefetch(p), npk_prefetch_to_write(p)       any address
 //
@@ -26,6 +26,8 @@
 //   vf_select(m, a, b), vf_keep(m, a)               m ? a : b, and m ? a : 0
 //   vi_set, vi_add, vi_sub, vi_and, vi_or, vi_shift_left, vi_shift_right, vi_shift_right_signed
 //   vf_bits, vf_from_bits, vf_from_int              two reinterpretations and a signed conversion
+//   vi_max_s16, vi_min_s16                          on each lane's two halves
+//   vi_join_high(low, high)                         their high halves, as the halves of one lane
 //   vi_lookup(table, index)                         32-bit entries
 //
 // Across lanes.

@@ -48,6 +48,12 @@ NPK_INLINE vi vi_shift_right_signed(vi a, int bits) { return _mm_srai_epi32(a, b
 NPK_INLINE vi vf_bits(vf a) { return _mm_castps_si128(a); }
 NPK_INLINE vf vf_from_bits(vi bits) { return _mm_castsi128_ps(bits); }
 NPK_INLINE vf vf_from_int(vi a) { return _mm_cvtepi32_ps(a); }
+NPK_INLINE vi vi_max_s16(vi a, vi b) { return _mm_max_epi16(a, b); }
+NPK_INLINE vi vi_min_s16(vi a, vi b) { return _mm_min_epi16(a, b); }
+
+NPK_INLINE vi vi_join_high(vi low, vi high) {
+  return vi_or(vi_shift_right(low, 16), vi_and(high, vi_set(0xFFFF0000)));
+}
 
 NPK_INLINE vi vi_lookup(const uint32_t* table, vi index) {
   const uint64_t low = (uint64_t)_mm_cvtsi128_si64(index);
@@ -71,8 +77,8 @@ NPK_INLINE vf vf_load(const void* p, size_t n, float fill) {
 NPK_INLINE void vf_store(void* p, size_t n, vf v) { x86_store_floats(p, n, v); }
 NPK_INLINE void vf_stream(void* p, vf v) { _mm_stream_ps(p, v); }
 
-NPK_INLINE vi vi_load_u16(const void* p, size_t n) {
-  return _mm_unpacklo_epi16(x86_load_bytes(p, 2 * n), vi_set(0));
+NPK_INLINE vi vi_load_high(const void* p, size_t n) {
+  return _mm_unpacklo_epi16(vi_set(0), x86_load_bytes(p, 2 * n));
 }
 
 NPK_INLINE vi vi_load_u8(const void* p, size_t n) {
@@ -80,12 +86,13 @@ NPK_INLINE vi vi_load_u8(const void* p, size_t n) {
 }
 
 // SSE2 packs only with signed saturation, which leaves a sign-extended value alone.
-NPK_INLINE void vi_store_u16(void* p, size_t n, vi v) {
-  v = vi_shift_right_signed(vi_shift_left(v, 16), 16);
+NPK_INLINE void vi_store_high(void* p, size_t n, vi v) {
+  v = vi_shift_right_signed(v, 16);
   x86_store_bytes(p, 2 * n, _mm_packs_epi32(v, v));
 }
 
 NPK_INLINE void vi_store_u8(void* p, size_t n, vi v) {
+  v = vi_and(v, vi_set(0xFF));
   v = _mm_packs_epi32(v, v);
   x86_store_bytes(p, n, _mm_packus_epi16(v, v));
 }

@@ -40,6 +40,12 @@ NPK_INLINE vi vi_shift_right_signed(vi a, int bits) { return wasm_i32x4_shr(a, b
 NPK_INLINE vi vf_bits(vf a) { return a; }
 NPK_INLINE vf vf_from_bits(vi bits) { return bits; }
 NPK_INLINE vf vf_from_int(vi a) { return wasm_f32x4_convert_i32x4(a); }
+NPK_INLINE vi vi_max_s16(vi a, vi b) { return wasm_i16x8_max(a, b); }
+NPK_INLINE vi vi_min_s16(vi a, vi b) { return wasm_i16x8_min(a, b); }
+
+NPK_INLINE vi vi_join_high(vi low, vi high) {
+  return vi_or(vi_shift_right(low, 16), vi_and(high, vi_set(0xFFFF0000)));
+}
 
 NPK_INLINE vm vf_less(vf a, vf b) { return wasm_f32x4_lt(a, b); }
 NPK_INLINE vm vf_equal(vf a, vf b) { return wasm_f32x4_eq(a, b); }
@@ -84,9 +90,10 @@ NPK_INLINE void vf_stream(void* p, vf v) { vf_store(p, NPK_LANES, v); }
 NPK_INLINE void npk_stream_fence(void) {}
 NPK_INLINE void npk_prefetch(const void* p) { (void)p; }
 
-NPK_INLINE vi vi_load_u16(const void* p, size_t n) {
-  return n == NPK_LANES ? wasm_u32x4_load16x4(p)
-                        : wasm_u32x4_extend_low_u16x8(wasm_u64x2_splat(npk_load_bytes(p, 2 * n)));
+NPK_INLINE vi vi_load_high(const void* p, size_t n) {
+  const vi halves =
+      n == NPK_LANES ? wasm_v128_load64_zero(p) : wasm_u64x2_splat(npk_load_bytes(p, 2 * n));
+  return wasm_i16x8_shuffle(vi_set(0), halves, 0, 8, 1, 9, 2, 10, 3, 11);
 }
 
 NPK_INLINE vi vi_load_u8(const void* p, size_t n) {
@@ -95,11 +102,13 @@ NPK_INLINE vi vi_load_u8(const void* p, size_t n) {
   return wasm_u32x4_extend_low_u16x8(wasm_u16x8_extend_low_u8x16(bytes));
 }
 
-NPK_INLINE void vi_store_u16(void* p, size_t n, vi v) {
+NPK_INLINE void vi_store_high(void* p, size_t n, vi v) {
+  v = vi_shift_right(v, 16);
   npk_store_bytes(p, 2 * n, wasm_u64x2_extract_lane(wasm_u16x8_narrow_i32x4(v, v), 0));
 }
 
 NPK_INLINE void vi_store_u8(void* p, size_t n, vi v) {
+  v = vi_and(v, vi_set(0xFF));
   v = wasm_u16x8_narrow_i32x4(v, v);
   npk_store_bytes(p, n, wasm_u32x4_extract_lane(wasm_u8x16_narrow_i16x8(v, v), 0));
 }

@@ -27,9 +27,9 @@ typedef enum npk_read {
 typedef enum npk_sum {
   NPK_SUM_NONE,
   NPK_SUM_EXP,    // also stores e in kept; the factor is npk_row_factor's
-  NPK_SUM_LOG,    // leaves one maximal term out (so a row of -inf gives -1); the factor is log1p
+  NPK_SUM_ROUGH,  // as EXP, but only good enough for results of 16 bits or fewer
   NPK_SUM_PLAIN,  // as EXP, but stores nothing
-  NPK_SUM_ROUGH,  // as PLAIN, but only good enough for results of 16 bits or fewer
+  NPK_SUM_LOG,    // leaves one maximal term out (so a row of -inf gives -1); the factor is log1p
   NPK_SUM_COUNT,
 } npk_sum;
 
@@ -46,11 +46,7 @@ typedef enum npk_write {
   NPK_WRITE_LOG_F16,
   NPK_WRITE_LOG_BF16,
   NPK_WRITE_LOG_STREAM,
-  NPK_WRITE_EXP_F32,  // y = factor * exp(scale * (x - max)), with x of y's type; rough unless f32
-  NPK_WRITE_EXP_F16,
-  NPK_WRITE_EXP_BF16,
-  NPK_WRITE_EXP_S8,
-  NPK_WRITE_EXP_U8,
+  NPK_WRITE_EXP_F32,  // y = factor * exp(scale * (logits - max))
   NPK_WRITE_EXP_STREAM,
   NPK_WRITE_COUNT,
 } npk_write;
@@ -76,7 +72,6 @@ static inline float npk_row_factor(npk_normalizer normalizer, float sum, float g
 
 enum { NPK_BATCH_ROWS = 96 };
 
-// PLAIN with MAX fetches y into the cache for a later pass, unless y is NULL.
 // Only `length` elements from `begin` on are touched in each row. An element is used by stage 3,
 // then stage 2, then stage 1, so any two of x, logits, kept and y may be the same.
 typedef struct npk_row_batch {

@@ -194,6 +194,20 @@ TEST_P(EachOp, RandomOptions) {
   }
 }
 
+TEST(Softmax, EveryPatternOnLongRowsOfEachNarrowType) {
+  Random random(3);
+  for (size_t pattern = 0; pattern < kPatternCount; pattern++) {
+    for (const npk_type type : {NPK_F16, NPK_BF16, NPK_S8, NPK_U8}) {
+      if (!affordable(2000000) && !random.one_in(8)) continue;
+      SoftmaxCase test(Op::kSoftmax, type, 1, random.between(4097, 20000), 1);
+      test.options.scale = random_scale(random);
+      test.conditions = Conditions::draw(random);
+      test.fill(static_cast<Pattern>(pattern), random);
+      ASSERT_EQ(test.check(), "") << "pattern " << pattern;
+    }
+  }
+}
+
 TEST(Softmax, SpecialValuesInEveryPlace) {
   Random random(2);
   const size_t shapes[][2] = {{1, 1}, {2, 1}, {7, 1}, {16, 1}, {35, 1}, {4, 3}, {3, 18}};

@@ -24,9 +24,10 @@ struct Stages {
   Stages completed() const {
     Stages all = *this;
     const bool recomputes = starts_with(write, "exp_");
-    if (read == "none") all.read = recomputes ? name_of(type_named(write)) : "max";
+    if (read == "none") all.read = "max";
     if (sum == "none") all.sum = recomputes ? "plain" : starts_with(write, "log_") ? "log" : "exp";
     if (write == "none" && all.sum == "exp") all.write = "f32";
+    if (write == "none" && all.sum == "rough") all.write = "f16";
     if (write == "none" && all.sum == "log") all.write = "log_f32";
     return all;
   }
@@ -56,7 +57,7 @@ class Batch {
     rows.kept = {static_cast<float*>(kept_.data()), stride_, SIZE_MAX};
     rows.lag = random.between(1, 2);
     const bool multiplies = x_type_ == NPK_F32 && stages.read != "max";
-    rows.read_factor = multiplies && !starts_with(stages.write, "exp_") ? -0.7F : 1;
+    rows.read_factor = multiplies ? -0.7F : 1;
     rows.cap = 30;
     rows.scale = random.pick<float>({1, 0.3F});
     rows.normalizer = {is_float(y_type_) ? 1.0F : 256.0F, NAN};

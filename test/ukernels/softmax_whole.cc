@@ -4,6 +4,7 @@
 
 #include "softmax-backward-rows/kernel.h"
 #include "softmax-columns/kernel.h"
+#include "softmax-compact-row/kernel.h"
 #include "softmax-lone-row/kernel.h"
 #include "softmax-packed-rows/kernel.h"
 #include "softmax-rows/kernel.h"
@@ -30,8 +31,8 @@ class AsOperator : public SoftmaxChecker<Kernel> {
   SoftmaxCase draw(size_t outer, size_t axis, size_t inner, bool dense = false) {
     const std::vector<std::string> names = {"softmax", "log", "logsumexp", "backward",
                                             "log_backward"};
-    const Op op =
-        kOps[std::find(names.begin(), names.end(), this->parameter("op")) - names.begin()];
+    const auto name = std::find(names.begin(), names.end(), this->parameter("op"));
+    const Op op = name == names.end() ? Op::kSoftmax : kOps[name - names.begin()];
     Random& random = this->random_;
     SoftmaxCase test(op, type_named(this->parameter("type")), outer, axis, inner);
     test.options.scale = this->positive_scale();
@@ -120,6 +121,51 @@ TEST_P(LoneRow, MatchesFloat64AndTheRowStages) {
       }
     };
     ASSERT_EQ(check(draw(1, n, 1), run, twin), "");
+  }
+}
+
+class CompactRow : public AsOperator<npk_softmax_compact_row_kernel> {
+ protected:
+  static npk_softmax_compact_row_kernel* stage(const std::string& name) {
+    if (name == parameter("stage")) return kernel();
+    return reinterpret_cast<npk_softmax_compact_row_kernel*>(
+        selected(ukernel().kind, {"type=" + parameter("type"), "stage=" + name}).function);
+  }
+
+  // Both passes, each in two calls that meet at the block `split`.
+  static void run_passes(npk_compact_row row, double numerator, size_t split) {
+    const size_t blocks = (row.length + row.block - 1) / row.block;
+    const Guarded<float> max(blocks), total(blocks);
+    row.max = max.data();
+    row.total = total.data();
+    const auto run = [&](npk_softmax_compact_row_kernel* pass) {
+      pass(&row, split, blocks);
+      pass(&row, 0, split);
+    };
+    run(stage("sum"));
+    const double top = *std::max_element(max.begin(), max.end());
+    const auto weight = [&](size_t b) { return std::exp(row.scale * (max[b] - top)); };
+    double sum = 0;
+    for (size_t b = 0; b < blocks; b++) sum += total[b] * weight(b);
+    for (size_t b = 0; b < blocks; b++) total[b] = static_cast<float>(numerator / sum * weight(b));
+    run(stage("write"));
+  }
+};
+NPK_CHECK_VARIANTS(CompactRow, "softmax-compact-row");
+
+TEST_P(CompactRow, MatchesFloat64WhetherItKeepsOrNot) {
+  for (const size_t extra : lengths()) {
+    const size_t block = NPK_COMPACT_GRAIN * random_.between(1, 2);
+    const size_t n = block * random_.between(1, 3) + extra - 1;
+    const SoftmaxCase test = draw(1, n, 1);
+    const double numerator = is_float(test.type) ? 1 : 1 / test.options.output_step;
+    const auto run = [&](const Operands& a) {
+      run_passes({a.x, a.y, n, block, a.scale, a.x != a.y, nullptr, nullptr}, numerator, 0);
+    };
+    const auto twin = [&](const Operands& a) {
+      run_passes({a.x, a.y, n, block, a.scale, false, nullptr, nullptr}, numerator, 1);
+    };
+    ASSERT_EQ(check(test, run, twin), "");
   }
 }
 

@@ -55,6 +55,9 @@ static vf evaluate(const char* operation, vf a, vf b) {
   OPERATION("zip_high", zipped[1]);
   OPERATION("unzip_even", unzipped[0]);
   OPERATION("unzip_odd", unzipped[1]);
+  OPERATION("max_s16", vf_from_bits(vi_max_s16(vf_bits(a), vf_bits(b))));
+  OPERATION("min_s16", vf_from_bits(vi_min_s16(vf_bits(a), vf_bits(b))));
+  OPERATION("join_high", vf_from_bits(vi_join_high(vf_bits(a), vf_bits(b))));
   abort();
 }
 

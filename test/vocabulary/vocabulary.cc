@@ -5,6 +5,7 @@
 #include <array>
 #include <cfloat>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <numeric>
 
@@ -179,6 +180,30 @@ TEST_P(Vocabulary, ClampsKeepANaN) {
 TEST_P(Vocabulary, FusesWhereItSaysSo) {
   const float residual = apply("square_less", 1 + 0x1p-13f, 1);
   EXPECT_NEAR(residual, 0x1p-12 + 0x1p-26, isa().has_fma ? 0 : 0x1p-26);
+}
+
+TEST_P(Vocabulary, WorksOnTheHalvesOfEachLane) {
+  using Halves = std::array<int16_t, 32>;
+  Random random(2);
+  for (size_t trial = 0; trial < 20; trial++) {
+    Halves a, b;
+    for (Halves* halves : {&a, &b}) {
+      for (int16_t& half : *halves) half = static_cast<int16_t>(random.bits());
+    }
+    const auto result = [&](const char* operation) {
+      Vector first, second;
+      std::memcpy(first.data(), a.data(), sizeof first);
+      std::memcpy(second.data(), b.data(), sizeof second);
+      Halves y;
+      std::memcpy(y.data(), apply(operation, first, second).data(), sizeof y);
+      return y;
+    };
+    for (size_t i = 0; i < 2 * isa().lanes; i++) {
+      ASSERT_EQ(result("max_s16")[i], std::max(a[i], b[i])) << i;
+      ASSERT_EQ(result("min_s16")[i], std::min(a[i], b[i])) << i;
+      ASSERT_EQ(result("join_high")[i], (i % 2 ? b : a)[i | 1]) << i;
+    }
+  }
 }
 
 TEST_P(Vocabulary, MovesValuesAcrossLanes) {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "softmax-backward-rows/kernel.h"
+#include "softmax-compact-row/kernel.h"
 #include "softmax-lone-row/kernel.h"
 #include "softmax-packed-rows/kernel.h"
 #include "softmax-rows/kernel.h"
@@ -61,6 +62,33 @@ static void time_lone_row(const sweep_run* run) {
   sweep_report(run, n, 2 * n * sizeof(float));
 }
 SWEEP_KIND(time_lone_row, .name = "softmax-lone-row", .sizes = {10, 100, 512, 4096})
+
+static void time_compact_row(const sweep_run* run) {
+  enum { BLOCK = 4096, MOST_BLOCKS = 256 };
+  npk_softmax_compact_row_kernel* kernel = (npk_softmax_compact_row_kernel*)run->ukernel->function;
+  const npk_type type = sweep_type(run, "type");
+  const size_t blocks = run->size / BLOCK;
+  const size_t bytes = run->size * sweep_size_of(type);
+  float max[MOST_BLOCKS], total[MOST_BLOCKS];
+  for (size_t b = 0; b < blocks; b++) {
+    max[b] = SWEEP_ABOVE_LOGITS;
+    total[b] = 1;
+  }
+  npk_compact_row row = {sweep_input(run, type, run->size),
+                         sweep_output(bytes),
+                         run->size,
+                         BLOCK,
+                         1,
+                         true,
+                         max,
+                         total};
+  while (sweep_next(run)) {
+    row.y = sweep_output(bytes);
+    kernel(&row, 0, blocks);
+  }
+  sweep_report(run, run->size, 2 * bytes);
+}
+SWEEP_KIND(time_compact_row, .name = "softmax-compact-row", .sizes = {4096, 65536, 1048576})
 
 static void time_short_rows(const sweep_run* run) {
   npk_softmax_short_rows_kernel* kernel = (npk_softmax_short_rows_kernel*)run->ukernel->function;

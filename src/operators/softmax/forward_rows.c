@@ -33,11 +33,10 @@ void npk_run_forward_rows(npk_tensor_job* job) {
       .length = job->axis,
       .x_type = job->x.type,
       .y_type = job->y.type,
-      .sum = job->op == NPK_OP_SOFTMAX ? NPK_SUM_EXP : NPK_SUM_LOG,
+      .sum = job->op == NPK_OP_SOFTMAX ? npk_sum_stage(job->y.type) : NPK_SUM_LOG,
       .write = reduces ? NPK_WRITE_NONE
                        : npk_write_stage(job->y.type, job->op == NPK_OP_LOG, npk_streams(job)),
       .normalizer = {job->output_factor, NAN},
-      .rough_sum_will_do = job->op == NPK_OP_SOFTMAX && job->y.type != NPK_F32,
       .context = job,
       .describe = describe,
       .done = reduces ? store_logsumexp : NULL,

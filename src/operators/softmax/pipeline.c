@@ -23,7 +23,9 @@ static void plan_reads(pipeline* p) {
   if (job->x_type != NPK_F32) {
     p->reads[p->read_count++] = (npk_read)(NPK_READ_F32 + job->x_type);
   }
-  if (job->call->read_factor != 1 && job->cap == 0 && !job->mask) {  // those two multiply anyway
+  const bool must_copy = job->copies_logits && job->x_type == NPK_F32;
+  // A cap and a mask multiply anyway.
+  if ((job->call->read_factor != 1 || must_copy) && job->cap == 0 && !job->mask) {
     p->reads[p->read_count++] = NPK_READ_F32;
   }
   if (job->cap != 0) {
@@ -61,8 +63,9 @@ static void place_buffers(pipeline* p) {
   const size_t slots = forms_logits(p) && 2 * pitch <= NPK_SCRATCH_FLOATS ? 2 : 1;
   batch->kept = job->works_in_y ? (npk_row_buffer){batch->y, batch->y_stride, SIZE_MAX}
                                 : (npk_row_buffer){p->scratch, pitch, slots * batch->lag - 1};
-  batch->logits =
-      forms_logits(p) ? batch->kept : (npk_row_buffer){(float*)batch->x, batch->x_stride, SIZE_MAX};
+  batch->logits = forms_logits(p) || p->job->copies_logits
+                      ? batch->kept
+                      : (npk_row_buffer){(float*)batch->x, batch->x_stride, SIZE_MAX};
 }
 
 static void run_kernel(pipeline* p, npk_read read, npk_sum sum, npk_write write, size_t first,

@@ -31,10 +31,10 @@ typedef struct npk_row_job {
   npk_sum sum;
   npk_write write;
   npk_normalizer normalizer;
-  bool max_is_given;       // by describe, and nobody needs the sum
-  bool nan_wins_max;       // a row that holds +inf and NaN gets NaN as its max; needs `adjust`
-  bool rough_sum_will_do;  // it only divides results of 16 bits or fewer
-  bool works_in_y;         // what does not stay in x goes to y, not to the stack
+  bool max_is_given;   // by describe, and nobody needs the sum
+  bool nan_wins_max;   // a row that holds +inf and NaN gets NaN as its max; needs `adjust`
+  bool works_in_y;     // what does not stay in x goes to y, not to the stack
+  bool copies_logits;  // they do not stay in x even where reading leaves them as they are
 
   void* context;
   npk_describe_rows* describe;
@@ -45,6 +45,11 @@ typedef struct npk_row_job {
 // Whether reading has nothing to do to x but convert it.
 static inline bool npk_x_holds_logits(const npk_row_job* job) {
   return job->call->read_factor == 1 && job->cap == 0 && !job->mask;
+}
+
+// For a sum that only divides results of this type.
+static inline npk_sum npk_sum_stage(npk_type type) {
+  return type == NPK_F32 ? NPK_SUM_EXP : NPK_SUM_ROUGH;
 }
 
 npk_write npk_write_stage(npk_type type, bool log, bool streams);
