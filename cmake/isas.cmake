@@ -49,7 +49,11 @@ elseif(NPK_ARCH_X86_64)
   npk_add_isa(avx -mavx)
   # GCC's generic tuning spills pointers to vector registers, where they queue behind the
   # arithmetic. This is faster on AMD's CPUs too.
-  npk_add_isa(avx2 -mavx2 -mfma -mf16c -mprfchw -mtune=skylake)
+  set(npk_avx2_tuning -mtune=skylake)
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU)  # keeps the templates' order, which is made for 16 registers
+    list(APPEND npk_avx2_tuning -fno-schedule-insns2 -fno-tree-ter)
+  endif()
+  npk_add_isa(avx2 -mavx2 -mfma -mf16c -mprfchw ${npk_avx2_tuning})
   npk_add_isa(avx512f -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c -mprfchw -mtune=skylake)
 elseif(NPK_ARCH_ARMV7)
   npk_add_isa(neon -mfpu=neon)

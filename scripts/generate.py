@@ -7,9 +7,14 @@ The output is the same for every target: the macros of normpack/config.h say wha
 import argparse
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from variants import DISPATCHED_ISAS, JINJA, LANES, Variant, load_variants
+
+# How many vectors may be started ahead of the one being finished, before constants lose their
+# registers.
+LEADS = {"avx2": 2}
 
 INCLUDE = re.compile(r"^#include .*\n", re.MULTILINE)
 NEEDLESS_BREAK = re.compile(r"(?<=\{\n)\n+|\n+(?=\n *\})|\n+(?=\n\n)")
@@ -28,6 +33,11 @@ def reindent(code: str) -> str:
     return NEEDLESS_BREAK.sub("", "\n".join(lines) + "\n")
 
 
+def staggered(lead: int, count: int) -> list[tuple[int, range]]:
+    """Pairs each of `count` vectors with those to start before it is finished."""
+    return [(u, range(count)[u + lead if u else 0 : u + lead + 1]) for u in range(count)]
+
+
 def render_kernel(variant: Variant) -> str:
     code = JINJA.get_template(f"{variant.kind}/kernel.c.jinja").render(
         **variant.parameters,
@@ -37,6 +47,7 @@ def render_kernel(variant: Variant) -> str:
         step=variant.step,
         unroll=variant.unroll,
         accumulators=variant.accumulators,
+        staggered=partial(staggered, LEADS.get(variant.isa, variant.unroll)),
     )
     return reindent(code)
 

@@ -50,33 +50,46 @@ NPK_INLINE vi_leaders vi_better_leaders(vi_leaders a, vi_leaders b, bool floats)
                                                              : vi_max_s16(a.word[1], b.word[1])}};
 }
 
-// exp(scale * (x - max)) is correction * 2^t, where vf_line_reduce takes x to t.
-typedef struct vf_line {
-  float slope;
-  vf offset, correction;
-} vf_line;
+// The lowest bf16. Unlike -FLT_MAX, it leaves room below for a curve's floor.
+#define NPK_LOWEST_COMPACT_MAX (-0x1.fep127f)
 
-#if NPK_HAS_FMA
-// The subtraction moves into the offset, and what rounding that loses goes into the correction.
-// The slope is capped to keep the loss small. No result changes: at the cap, the next compact
-// value below max is already 2^9 lower in t.
-NPK_INLINE vf_line vf_line_through(float max, float scale) {
-  const float slope = scale * NPK_LOG2_E, cap = 0x1p20f / fabsf(max);
-  vf_line line = {.slope = slope < cap ? slope : cap};
-  line.offset = vf_set(-max * line.slope);
-  line.correction = vf_exp2(vf_fms(vf_set(-max), vf_set(line.slope), line.offset));
-  return line;
+// A curve that is always direct. Its scale is capped for that, which changes no result: at the cap,
+// the next compact value below max is already 2^7 lower.
+NPK_INLINE float npk_compact_scale(float max, float scale) {
+  const float cap = 0x1p18f / fabsf(max);
+  return NPK_HAS_FMA && cap < scale ? cap : scale;
 }
 
-NPK_INLINE vf_exp_parts vf_line_reduce(vf x, vf_line line) {
-  return vf_exp2_reduce(vf_fma(x, vf_set(line.slope), line.offset));
+#if NPK_HAS_SCALEF
+// Beside so short a polynomial, it pays here too to fold the subtraction into a multiply-add. What
+// rounding the offset loses becomes the gain.
+typedef struct vf_compact_curve {
+  vf slope, offset;
+  float gain;
+} vf_compact_curve;
+
+NPK_INLINE vf_compact_curve vf_compact_curve_through(float max, float scale) {
+  vf_compact_curve curve = {.slope = vf_set(npk_compact_scale(max, scale) * NPK_LOG2_E)};
+  curve.offset = vf_mul(vf_set(-max), curve.slope);
+  vf_store(&curve.gain, 1, vf_exp2(vf_fma(vf_set(max), curve.slope, curve.offset)));
+  return curve;
+}
+
+NPK_INLINE vf_exp_parts vf_compact_reduce(vf x, vf_compact_curve curve) {
+  return vf_exp2_reduce(vf_fma(x, curve.slope, curve.offset));
 }
 #else
-NPK_INLINE vf_line vf_line_through(float max, float scale) {
-  return (vf_line){scale, vf_set(max), vf_set(1.0f)};
+typedef struct vf_compact_curve {
+  vf_curve curve;
+  float gain;
+} vf_compact_curve;
+
+NPK_INLINE vf_compact_curve vf_compact_curve_through(float max, float scale) {
+  const vf_curve curve = vf_curve_direct_if(true, max, npk_compact_scale(max, scale));
+  return (vf_compact_curve){curve, npk_gain(curve)};
 }
 
-NPK_INLINE vf_exp_parts vf_line_reduce(vf x, vf_line line) {
-  return vf_logit_reduce(x, line.offset, line.slope);
+NPK_INLINE vf_exp_parts vf_compact_reduce(vf x, vf_compact_curve curve) {
+  return vf_curve_reduce_directly(x, curve.curve);
 }
 #endif

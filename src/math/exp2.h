@@ -15,8 +15,14 @@ typedef struct vf_exp_parts {
   vf r;      // the polynomial's argument
 } vf_exp_parts;
 
-// A factor that holds for a whole loop costs nothing in the polynomial's coefficients.
-NPK_INLINE vf vf_times(float coefficient, vf factor) { return vf_mul(vf_set(coefficient), factor); }
+// factor * (1 + c1 u + c2 u^2 + c3 u^3) at u = unit * r. A factor that holds for a whole loop
+// costs nothing in the coefficients.
+NPK_INLINE vf vf_cubic(vf r, float unit, vf factor, float c1, float c2, float c3) {
+  vf p = vf_mul(factor, vf_set(c3 * unit * unit * unit));
+  p = vf_fma(r, p, vf_mul(factor, vf_set(c2 * unit * unit)));
+  p = vf_fma(r, p, vf_mul(factor, vf_set(c1 * unit)));
+  return vf_fma(r, p, factor);
+}
 
 #if NPK_HAS_SCALEF
 NPK_INLINE vf_exp_parts vf_exp2_reduce(vf t) { return (vf_exp_parts){t, vf_fraction(t)}; }
@@ -29,10 +35,8 @@ NPK_INLINE vf vf_exp2_finish(vf_exp_parts e) {
   return vf_scalef(vf_fma(e.r, p, vf_set(1.0f)), e.scale);
 }
 
-NPK_INLINE vf vf_exp2_finish_roughly_times(vf_exp_parts e, vf factor) {
-  vf p = vf_fma(e.r, vf_times(0x1.3baa94p-4f, factor), vf_times(0x1.d23796p-3f, factor));
-  p = vf_fma(e.r, p, vf_times(0x1.63e658p-1f, factor));
-  return vf_scalef(vf_fma(e.r, p, factor), e.scale);
+NPK_INLINE vf vf_exp2_finish_roughly(vf_exp_parts e, float unit, vf factor) {
+  return vf_scalef(vf_cubic(e.r, unit, factor, 0x1.63e658p-1f, 0x1.d23796p-3f, 0x1.3baa94p-4f), e.scale);
 }
 #else
 // Adding the rounder gives a whole n, and leaves the exponent field of 2^n in the low bits.
@@ -53,16 +57,10 @@ NPK_INLINE vf vf_exp2_finish(vf_exp_parts e) {
   return vf_mul(vf_fma(e.r, p, vf_set(1.0f)), e.scale);
 }
 
-NPK_INLINE vf vf_exp2_finish_roughly_times(vf_exp_parts e, vf factor) {
-  vf p = vf_fma(e.r, vf_times(0x1.c2a254p-5f, factor), vf_times(0x1.f00c4cp-3f, factor));
-  p = vf_fma(e.r, p, vf_times(0x1.62f5fap-1f, factor));
-  return vf_mul(vf_fma(e.r, p, factor), e.scale);
+NPK_INLINE vf vf_exp2_finish_roughly(vf_exp_parts e, float unit, vf factor) {
+  return vf_mul(vf_cubic(e.r, unit, factor, 0x1.62f5fap-1f, 0x1.f00c4cp-3f, 0x1.c2a254p-5f), e.scale);
 }
 #endif
-
-NPK_INLINE vf vf_exp2_finish_roughly(vf_exp_parts e) {
-  return vf_exp2_finish_roughly_times(e, vf_set(1.0f));
-}
 
 // 2^t for t <= 127. Below -126 the result may be 0, and below -151 it is.
 NPK_INLINE vf vf_exp2(vf t) { return vf_exp2_finish(vf_exp2_reduce(t)); }

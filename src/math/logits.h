@@ -1,25 +1,13 @@
 // What every softmax kernel does to a logit x, given its row's maximum and a scale above 0.
-// Subtracting before scaling keeps the error in proportion to the distance from the maximum.
-//
-// Vectors take scales from 2^-64 to 2^100. One lane works in double, so it takes any: above
-// 2^100, a difference too small for a float still counts.
 #pragma once
 
-#include "math/exp2.h"
+#include "math/curve.h"
+#include "math/log.h"
 #include "math/lowest_max.h"
 
-// The first half of exp(scale * (x - max)).
-NPK_INLINE vf_exp_parts vf_logit_reduce(vf x, vf max, float scale) {
-#if NPK_LANES == 1
-  return vf_exp2_reduce((float)(((double)x - max) * ((double)scale * NPK_LOG2_E)));
-#else
-  // In this order, x86 takes x straight from memory.
-  return vf_exp2_reduce(vf_mul(vf_sub(max, x), vf_set(-scale * NPK_LOG2_E)));
-#endif
-}
-
+// NPK_PLAIN_GAIN * exp(scale * (x - max))
 NPK_INLINE vf vf_logit_exp(vf x, vf max, float scale) {
-  return vf_exp2_finish(vf_logit_reduce(x, max, scale));
+  return vf_curve_finish(vf_curve_reduce(x, vf_curve_through(max, scale)));
 }
 
 // scale * (x - max) - log_sum. Halving first keeps the difference from overflowing.
@@ -42,6 +30,11 @@ NPK_INLINE vf vf_unless_max(vf e, vf x, vf max, vf* ties) {
   *ties = vf_add(*ties, vf_keep(is_max, vf_set(1.0f)));
 #endif
   return vf_select(is_max, vf_set(0.0f), e);
+}
+
+// That sum, from the terms of the other x and the count of the maximal ones.
+NPK_INLINE vf vf_sum_but_one(vf others, float gain, vf ties) {
+  return vf_add(NPK_HAS_GAIN ? vf_mul(others, vf_set(1 / gain)) : others, vf_sub(ties, vf_set(1.0f)));
 }
 
 NPK_INLINE vf vf_logit_exp_unless_max(vf x, vf max, float scale, vf* ties) {

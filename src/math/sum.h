@@ -9,25 +9,23 @@ enum { NPK_RUN_VECTORS = 16 };
 // The same for results of 16 bits or fewer.
 enum { NPK_ROUGH_RUN_VECTORS = 128 };
 
-// Adds a term to *sum. *lost carries what rounding took, and starts at 0.
-NPK_INLINE void vf_accumulate(vf* sum, vf* lost, vf term) {
-  term = vf_add(term, *lost);
-  const vf total = vf_add(*sum, term);
-  *lost = vf_sub(term, vf_sub(total, *sum));
-  *sum = total;
+// Moves a run into *total. What rounding loses stays behind, as the start of the next run.
+NPK_INLINE void vf_end_run(vf* run, vf* total) {
+  const vf before = *total;
+  *total = vf_add(before, *run);
+  *run = vf_sub(*run, vf_sub(*total, before));
 }
 
 // Runs end at fixed offsets in a row, so the order of the additions does not depend on the unroll.
-NPK_INLINE void vf_end_run_after(size_t vectors, size_t offset, vf* run, vf* sum, vf* lost) {
+NPK_INLINE void vf_end_run_after(size_t vectors, size_t offset, vf* run, vf* total) {
   if (offset % (vectors * NPK_LANES) == 0) {
 #ifdef __wasm__  // keeps this a branch: as selects, engines compute it on every turn
     __asm__ volatile("");
 #endif
-    vf_accumulate(sum, lost, *run);
-    *run = vf_set(0);
+    vf_end_run(run, total);
   }
 }
 
-NPK_INLINE void vf_end_run_at(size_t offset, vf* run, vf* sum, vf* lost) {
-  vf_end_run_after(NPK_RUN_VECTORS, offset, run, sum, lost);
+NPK_INLINE void vf_end_run_at(size_t offset, vf* run, vf* total) {
+  vf_end_run_after(NPK_RUN_VECTORS, offset, run, total);
 }

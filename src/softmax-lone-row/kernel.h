@@ -1,5 +1,6 @@
 // Softmax or log-softmax of one f32 row, for calls too small to fill a pipeline. The stages run
-// in turn with their totals in registers. The results have the bits of softmax-rows.
+// in turn with their totals in registers. The results have the bits of softmax-short-rows for
+// its lengths, and beyond those of softmax-rows.
 #pragma once
 
 #include <stddef.h>

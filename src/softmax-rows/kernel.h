@@ -23,10 +23,11 @@ typedef enum npk_read {
   NPK_READ_COUNT,
 } npk_read;
 
-// Stage 2 adds up e = exp(scale * (logits - max)), and sets factor.
+// Stage 2 adds up e = exp(scale * (logits - max)), and sets factor. What it keeps has the gain of
+// math/curve.h in it, and the factor makes up for that.
 typedef enum npk_sum {
   NPK_SUM_NONE,
-  NPK_SUM_EXP,    // also stores e in kept; the factor is npk_row_factor's
+  NPK_SUM_EXP,    // also stores e in kept
   NPK_SUM_ROUGH,  // as EXP, but only good enough for results of 16 bits or fewer
   NPK_SUM_PLAIN,  // as EXP, but stores nothing
   NPK_SUM_LOG,    // leaves one maximal term out (so a row of -inf gives -1); the factor is log1p
@@ -46,7 +47,8 @@ typedef enum npk_write {
   NPK_WRITE_LOG_F16,
   NPK_WRITE_LOG_BF16,
   NPK_WRITE_LOG_STREAM,
-  NPK_WRITE_EXP_F32,  // y = factor * exp(scale * (logits - max))
+  NPK_WRITE_RESCALE_F32,  // y = factor * e, from kept, for a factor that stage 2 did not set
+  NPK_WRITE_EXP_F32,  // the same from the logits
   NPK_WRITE_EXP_STREAM,
   NPK_WRITE_COUNT,
 } npk_write;
@@ -57,16 +59,14 @@ typedef struct npk_row_buffer {
   size_t stride, wrap;
 } npk_row_buffer;
 
-// A numerator of 0 keeps the factor that was given.
+// Stage 2 sets the factor to numerator / sum, and sum to nothing of use. With a numerator of 0 it
+// keeps the factor that was given, and sets sum.
 typedef struct npk_normalizer {
   float numerator;
   float if_empty;  // the factor of a row of -inf
 } npk_normalizer;
 
-static inline float npk_row_factor(npk_normalizer normalizer, float sum, float given) {
-  if (normalizer.numerator == 0) {
-    return given + 0 * sum;  // a NaN still spoils its whole row
-  }
+static inline float npk_row_factor(npk_normalizer normalizer, float sum) {
   return sum == 0 ? normalizer.if_empty : normalizer.numerator / sum;
 }
 

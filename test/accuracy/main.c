@@ -35,7 +35,7 @@ typedef struct method {
   const char* name;
   npk_f32_raddstoreexpminusmax_fn kernel;  // one of these two
   const exp2_probe* probe;
-  bool rough;
+  exp2_form form;
   worst relative;
   worst ulps;
 } method;
@@ -62,14 +62,14 @@ static size_t find_kernels(method* methods) {
 }
 
 static size_t find_probes(method* methods) {
-  static const char* const names[2][2] = {{"exp2", "rough"}, {"exp2_scalef", "rough_scalef"}};
+  static const char* const names[3][3] = {{"exp2", "rough"}, {"exp2_scalef", "rough_scalef"}, {"exp2", "rough_gain", "monic"}};
 #define PROBE(isa) &probe_##isa,
   const exp2_probe* const probes[] = {EACH_PROBE NULL};
   size_t found = 0;
   for (const exp2_probe* const* p = probes; *p; p++) {
-    for (int rough = 0; rough < 2 && cpu_runs((*p)->isa); rough++) {
-      const char* name = names[(*p)->has_scalef][rough];
-      methods[found++] = (method){.isa = (*p)->isa, .name = name, .probe = *p, .rough = rough};
+    const char* const* name = names[(*p)->gain != 1 ? 2 : (*p)->has_scalef];
+    for (exp2_form form = EXP2_PLAIN; form <= EXP2_CURVE && name[form] && cpu_runs((*p)->isa); form++) {
+      methods[found++] = (method){.isa = (*p)->isa, .name = name[form], .probe = *p, .form = form};
     }
   }
   return found;
@@ -92,25 +92,23 @@ static double binade(double value) {
 
 static void measure_block(const function* f, method* methods, size_t count, const float* x) {
   static double exact[BLOCK];
-  static double per_exact[BLOCK];
-  static double per_ulp[BLOCK];
   static float y[BLOCK];
   for (size_t i = 0; i < BLOCK; i++) {
     exact[i] = x[i] < f->zero_below ? 0 : f->exact(x[i]);
-    per_exact[i] = 1 / exact[i];
-    per_ulp[i] = 0x1p23 / binade(exact[i]);
   }
   for (method* m = methods; m < methods + count; m++) {
     if (m->kernel) {
       m->kernel(BLOCK, x, 0.0f, y);
     } else {
-      m->probe->run(BLOCK, x, y, m->rough);
+      m->probe->run(BLOCK, x, y, m->form);
     }
+    const double gain = m->form == EXP2_PLAIN ? 1 : m->probe->gain;
     for (size_t i = 0; i < BLOCK; i++) {
-      if (exact[i] >= FLT_MIN) {
-        note(&m->relative, fabs(y[i] - exact[i]) * per_exact[i], x[i]);
-        note(&m->ulps, fabs(y[i] - exact[i]) * per_ulp[i], x[i]);
-      } else if (!(y[i] >= 0 && y[i] <= (exact[i] == 0 ? 0 : FLT_MIN))) {
+      const double expected = gain * exact[i];
+      if (expected >= FLT_MIN) {
+        note(&m->relative, fabs(y[i] - expected) / expected, x[i]);
+        note(&m->ulps, fabs(y[i] - expected) * 0x1p23 / binade(expected), x[i]);
+      } else if (!(y[i] >= 0 && y[i] <= (expected == 0 ? 0 : FLT_MIN))) {
         note(&m->relative, INFINITY, x[i]);
       }
     }
@@ -141,7 +139,7 @@ static bool sweep(const function* f, size_t (*find)(method*), int64_t stride) {
 
   bool passed = count != 0;
   for (const method* m = methods; m < methods + count; m++) {
-    const bool within = m->relative.error <= (m->rough ? rough_bound : bound);
+    const bool within = m->relative.error <= (m->form == EXP2_ROUGH ? rough_bound : bound);
     printf("%-16s %-12s %9.3g  %-16a %7.2f  %a%s\n", m->isa, m->name, m->relative.error,
            m->relative.input, m->ulps.error, m->ulps.input, within ? "" : "  PAST ITS BOUND");
     passed &= within;

@@ -194,6 +194,31 @@ TEST_P(EachOp, RandomOptions) {
   }
 }
 
+// A caller may take the logarithm of 1 - y.
+TEST(Softmax, NoResultIsAboveOne) {
+  Random random(4);
+  for (size_t round = 0; round < scaled(600); round++) {
+    const size_t axis = round % 20 == 0 ? 17000 : random.between(1, 200);
+    std::vector<double> row = peak(axis, -1000);
+    row[0] = 0.001 * static_cast<double>(random.below(100000));
+    const double result = first_result(with_columns(Op::kSoftmax, row, 1));
+    ASSERT_TRUE(result <= 1 && result >= 1 - 0x1p-24) << result << " for " << row[0];
+  }
+}
+
+// Kernels stop folding the maximum into their rounding at some power of two.
+TEST(Softmax, HoldsAtEveryDistanceFromZero) {
+  Random random(5);
+  for (int exponent = 10; exponent <= 26; exponent++) {
+    for (const double centre : {std::ldexp(1, exponent), -std::ldexp(1, exponent)}) {
+      const float scale = random.pick<float>({1, 0.3F, 7});
+      std::vector<double> row(100, -INFINITY);
+      for (size_t i = 0; i < 90; i++) row[i] = (centre - 1.5 * static_cast<double>(i)) / scale;
+      ASSERT_EQ(with_columns(random.pick(kForwardOps), row, 1, scale).check(), "");
+    }
+  }
+}
+
 TEST(Softmax, EveryPatternOnLongRowsOfEachNarrowType) {
   Random random(3);
   for (size_t pattern = 0; pattern < kPatternCount; pattern++) {

@@ -31,6 +31,7 @@ struct Stages {
     if (write == "none" && all.sum == "log") all.write = "log_f32";
     return all;
   }
+  bool takes_a_given_factor() const { return starts_with(write, "exp_") || write == "rescale_f32"; }
   bool masks() const { return starts_with(read, "mask_"); }
 };
 
@@ -60,9 +61,17 @@ class Batch {
     rows.read_factor = multiplies ? -0.7F : 1;
     rows.cap = 30;
     rows.scale = random.pick<float>({1, 0.3F});
-    rows.normalizer = {is_float(y_type_) ? 1.0F : 256.0F, NAN};
+    normalizes_later_ = stages.takes_a_given_factor() || stages.write == "none";
+    rows.normalizer = {normalizes_later_ ? 0.0F : is_float(y_type_) ? 1.0F : 256.0F, NAN};
     rows.ragged = ragged;
     fill(random);
+  }
+
+  // What an operator does between the sum and a write that takes a given factor.
+  void normalize() {
+    for (size_t r = 0; normalizes_later_ && r < kRows; r++) {
+      rows.factor[r] = npk_row_factor({1, NAN}, rows.sum[r]);
+    }
   }
 
   // What the stages leave behind, but for max and kept: beside a NaN those vary with the unroll.
@@ -137,6 +146,7 @@ class Batch {
     if (row.poisoned()) return "";
     if (!Expected::within(max, 0).accepts(NPK_F32, rows.max[r]))
       return text("max is %a", rows.max[r]);
+    if (rows.normalizer.numerator != 0 && stages_.sum != "log") return "";  // no sum is set
     Expected sum = row.empty() ? Expected::exactly(0) : row.sum();
     if (stages_.sum == "rough") sum.tolerance += 1.02e-4 * sum.value;
     const double got = rows.sum[r] + (stages_.sum == "log" ? 1.0 : 0.0);
@@ -171,6 +181,7 @@ class Batch {
   }
 
   Stages stages_;
+  bool normalizes_later_;
   size_t n_, stride_;
   npk_type x_type_, mask_type_, y_type_;
   StridedTensor x_, mask_, logits_, kept_, y_;
@@ -207,8 +218,12 @@ TEST_P(SoftmaxRows, MatchesFloat64AndTheSingleStages) {
     const size_t turns = kRows - (last - first) * tested.rows.lag;
     const auto start = [&](size_t stage) { return (last - stage) * tested.rows.lag; };
     const std::string error = tested.conditions.run([&](const npk_threads*) {
-      for (npk_softmax_rows_kernel* stage : singles) stage(&apart.rows, 0, kRows);
+      for (size_t s = 0; s < singles.size(); s++) {
+        if (s == 2) apart.normalize();
+        singles[s](&apart.rows, 0, kRows);
+      }
       for (size_t s = 0; s <= last; s++) singles[s](&tested.rows, 0, s < first ? kRows : start(s));
+      if (last == 2) tested.normalize();
       kernel()(&tested.rows, 0, turns);
       for (size_t s = first; s < singles.size(); s++) {
         singles[s](&tested.rows, s > last ? 0 : start(s) + turns, kRows);

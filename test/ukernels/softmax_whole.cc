@@ -100,15 +100,25 @@ TEST_P(PackedRows, MatchFloat64AndShortRows) {
 using LoneRow = AsOperator<npk_softmax_lone_row_kernel>;
 NPK_CHECK_VARIANTS(LoneRow, "softmax-lone-row");
 
-TEST_P(LoneRow, MatchesFloat64AndTheRowStages) {
+TEST_P(LoneRow, MatchesFloat64AndTheKernelsForBatches) {
   const bool log = parameter("op") == "log";
+  // On the other instruction sets, the two kinds have the same bits as well.
+  const std::string isa = ukernel().isa;
+  const bool has_gain = isa == "avx2" || isa == "neonfma";
   const npk_ukernel stages[] = {
       selected("softmax-rows", {"read=max", "sum=none"}),
       selected("softmax-rows", {"read=none", log ? "sum=log" : "sum=exp"}),
       selected("softmax-rows", {"sum=none", log ? "write=log_f32" : "write=f32"})};
   for (const size_t n : lengths()) {
     const auto run = [&](const Operands& a) { kernel()(n, a.x, a.y, a.scale); };
+    const size_t vectors = (n + lanes() - 1) / lanes();
     const auto twin = [&](const Operands& a) {
+      if (vectors <= NPK_SHORT_ROW_VECTORS && has_gain) {
+        reinterpret_cast<npk_softmax_short_rows_kernel*>(
+            selected("softmax-short-rows", {"op=" + parameter("op")}, vectors * lanes()).function)(
+            1, n, a.x, n, a.y, n, a.scale);
+        return;
+      }
       npk_row_batch batch = {};
       batch.logits.data = const_cast<float*>(a.x);
       batch.y = batch.kept.data = a.y;
@@ -237,10 +247,10 @@ class Columns : public AsOperator<npk_softmax_columns_kernel> {
     const Edge edge = test.conditions.edge;
     const Guarded<float> kept(keeps_in_y ? 0 : NPK_WHOLE_ROWS * NPK_COLUMN_STEP, edge);
     const Guarded<float> max(test.inner, edge), sum(test.inner, edge);
-    const Guarded<float> lost(test.inner, edge), ties(test.inner, edge), factor(test.inner, edge);
+    const Guarded<float> run(test.inner, edge), ties(test.inner, edge), factor(test.inner, edge);
     for (size_t c = 0; c < test.inner; c++) {
       max[c] = -FLT_MAX;
-      sum[c] = lost[c] = ties[c] = 0;
+      sum[c] = run[c] = ties[c] = 0;
     }
     npk_column_tile tile = {test.axis,
                             test.inner,
@@ -254,7 +264,7 @@ class Columns : public AsOperator<npk_softmax_columns_kernel> {
                             a.scale,
                             max.data(),
                             sum.data(),
-                            lost.data(),
+                            run.data(),
                             ties.data(),
                             factor.data()};
     for (size_t s = 0; s < stages.size(); s++) {

@@ -25,14 +25,14 @@ static void time_columns(const sweep_run* run) {
       .scale = 1,
       .max = scratch + KEPT,
       .sum = scratch + KEPT + width,
-      .lost = scratch + KEPT + 2 * width,
+      .run = scratch + KEPT + 2 * width,
       .ties = scratch + KEPT + 3 * width,
       .factor = scratch + KEPT + 4 * width,
   };
   for (size_t column = 0; column < width; column++) {
     tile.max[column] = SWEEP_ABOVE_LOGITS;
     tile.sum[column] = tile.ties[column] = 1;
-    tile.lost[column] = 0;
+    tile.run[column] = 0;
   }
   sweep_output(ROWS * stride * sizeof(float));
   while (sweep_next(run)) {

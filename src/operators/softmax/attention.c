@@ -30,7 +30,7 @@ static void add_sinks(void* context, npk_row_totals rows) {
       const bool keys_hold_nan = isnan(rows.sum[r]) && max != INFINITY;
       options->logsumexp[rows.first + r] = (float)logsumexp(max, sum, sink, keys_hold_nan);
     }
-    rows.factor[r] = npk_row_factor((npk_normalizer){1, 0}, (float)sum, 0);
+    rows.factor[r] *= npk_row_factor((npk_normalizer){1, 0}, (float)sum);
   }
 }
 

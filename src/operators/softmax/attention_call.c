@@ -93,6 +93,7 @@ static void run(npk_attention_job* job, size_t rows, npk_totals_hook* adjust,
                 npk_totals_hook* done) {
   const npk_attention_options* o = &job->options;
   const bool masked = o->mask.data != NULL;
+  const bool adjusts = o->sinks || o->logsumexp;
   // Where nothing is added to the logits, the scale can wait until the maximum is subtracted.
   if (job->op == NPK_ATTENTION && o->softcap == 0 && !(masked && o->mask.type != NPK_BOOL)) {
     npk_split_scale(&job->call, o->scale);
@@ -111,12 +112,12 @@ static void run(npk_attention_job* job, size_t rows, npk_totals_hook* adjust,
       .mask = masked ? &o->mask : NULL,
       .sum = job->op == NPK_STEP || o->logsumexp ? NPK_SUM_EXP : npk_sum_stage(o->output_type),
       .write = job->y ? npk_write_stage(o->output_type, false, streams) : NPK_WRITE_NONE,
-      .normalizer = {job->op == NPK_ATTENTION ? 1.0f : 0.0f, 0.0f},
+      .normalizer = {job->op == NPK_ATTENTION && !adjusts ? 1.0f : 0.0f, 0.0f},
       .max_is_given = job->op == NPK_APPLY,
       .nan_wins_max = o->logsumexp != NULL,
       .context = job,
       .describe = npk_describe_visible_keys,
-      .adjust = o->sinks || o->logsumexp ? adjust : NULL,
+      .adjust = adjusts ? adjust : NULL,
       .done = done,
   };
   npk_run_rows(&keys, rows);

@@ -42,7 +42,7 @@ bool npk_try_compact_row(npk_long_row* row) {
 
   run_pass(row, NPK_COMPACT_SUM);
   npk_merge_chunks(row);
-  row->factor = npk_row_factor(job->normalizer, row->sum, row->factor);
+  npk_normalize_long_row(row);
   npk_adjust_long_row(row);
   for (size_t c = 0; c < row->chunks; c++) {
     row->chunk_weight[c] *= row->factor;

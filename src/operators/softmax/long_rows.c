@@ -40,6 +40,11 @@ npk_merged npk_merge_chunks(npk_long_row* row) {
   return (npk_merged){top, top_sum, others};
 }
 
+void npk_normalize_long_row(npk_long_row* row) {
+  const npk_normalizer normalizer = row->job->normalizer;
+  row->factor = normalizer.numerator != 0 ? npk_row_factor(normalizer, row->sum) : row->factor + 0 * row->sum;
+}
+
 static npk_row_totals totals_of(npk_long_row* row) {
   return (npk_row_totals){row->index, 1, &row->max, &row->sum, &row->factor};
 }

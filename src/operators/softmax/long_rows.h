@@ -29,6 +29,8 @@ typedef struct npk_merged {
 
 // Also sets the row's max and sum.
 npk_merged npk_merge_chunks(npk_long_row* row);
+// Sets the factor as the sum stage does.
+void npk_normalize_long_row(npk_long_row* row);
 // Calls the job's `adjust`, if it has one.
 void npk_adjust_long_row(npk_long_row* row);
 

@@ -29,13 +29,13 @@ static size_t describe_blocks(void* context, size_t first, size_t count, npk_row
   batch->x = npk_element(row->x, job->x_type, begin);
   batch->y = row->y ? npk_element(row->y, job->y_type, begin) : NULL;
   batch->x_stride = batch->y_stride = row->block;
-  const bool only_scales = p->blocks.works_in_y && p->blocks.write == NPK_WRITE_F32;
+  const bool only_scales = p->blocks.write == NPK_WRITE_RESCALE_F32;
   for (size_t r = 0; r < count; r++) {
     if (job->mask) {
       batch->mask[r] = npk_element(row->mask, job->mask->type, begin + r * row->block);
       batch->mask_scale[r] = row->mask_scale;
     }
-    batch->max[r] = p->lowest_max;
+    batch->max[r] = only_scales ? row->chunk_max[first + r] : p->lowest_max;
     batch->factor[r] = only_scales ? row->factor * row->chunk_weight[first + r] : row->factor;
   }
   return count;
@@ -108,8 +108,11 @@ static void add_up(pass* p) {
   npk_run_tasks(row->threads, row->chunks, row->chunk_blocks * row->block, run_chunks, p);
 
   const npk_merged merged = npk_merge_chunks(row);
-  row->factor = job->sum == NPK_SUM_LOG ? log_of_sum(p, merged)
-                                        : npk_row_factor(job->normalizer, row->sum, row->factor);
+  if (job->sum == NPK_SUM_LOG) {
+    row->factor = log_of_sum(p, merged);
+  } else {
+    npk_normalize_long_row(row);
+  }
 }
 
 static void write_blocks(pass* p) {
@@ -124,7 +127,7 @@ static void write_blocks(pass* p) {
   blocks->sum = NPK_SUM_NONE;
   blocks->write = job->write;
   if (blocks->works_in_y) {
-    blocks->write = npk_write_stage(NPK_F32, job->sum == NPK_SUM_LOG, false);
+    blocks->write = job->sum == NPK_SUM_LOG ? NPK_WRITE_LOG_F32 : NPK_WRITE_RESCALE_F32;
   } else if (job->sum == NPK_SUM_LOG) {
     blocks->reading = NPK_READS_LOGITS;
   } else if (npk_x_holds_logits(job) && job->x_type == NPK_F32 && job->y_type == NPK_F32) {

@@ -8,7 +8,7 @@
 enum { CACHED_FLOATS = 1 << 18 };
 
 // A strip has an array of each. Chunks share only the totals.
-enum { MAX, SUM, LOST, TIES, FACTOR, ARRAYS };
+enum { MAX, SUM, RUN, TIES, FACTOR, ARRAYS };
 enum { TOTALS = FACTOR };
 
 typedef struct strip {
@@ -91,7 +91,7 @@ static void run_rows(const strip* s, size_t row, size_t end, float* totals, size
   tile.kept = p->staged || job->axis > NPK_WHOLE_ROWS ? NULL : totals;
   tile.max = totals + MAX * pitch;
   tile.sum = totals + SUM * pitch;
-  tile.lost = totals + LOST * pitch;
+  tile.run = totals + RUN * pitch;
   tile.ties = totals + TIES * pitch;
   tile.factor = totals + FACTOR * pitch;
   if (p->staged) {
@@ -169,7 +169,7 @@ static void run_long_axis(strip* s) {
       job->op == NPK_OP_SOFTMAX && !p->staged && job->axis * s->width <= CACHED_FLOATS;
   run_stage(s, keeps ? NPK_STAGE_KEEP : NPK_STAGE_SUM);
   combine_parts(s, SUM);
-  combine_parts(s, LOST);
+  combine_parts(s, RUN);
   if (job->op == NPK_OP_LOG || job->op == NPK_OP_LOGSUMEXP) {
     combine_parts(s, TIES);
   }

@@ -108,7 +108,7 @@ static void describe_states(const npk_attention_job* job, size_t first, size_t c
     const npk_softmax_state state = job->states ? job->states[first + r] : start;
     batch->max[r] = state.max > NPK_LOWEST_MAX ? state.max : NPK_LOWEST_MAX;
     batch->factor[r] =
-        job->op == NPK_APPLY ? npk_row_factor((npk_normalizer){1, 0}, state.sum, 0) : 1;
+        job->op == NPK_APPLY ? npk_row_factor((npk_normalizer){1, 0}, state.sum) : 1;
   }
 }
 
