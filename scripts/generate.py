@@ -14,7 +14,7 @@ from variants import DISPATCHED_ISAS, JINJA, LANES, Variant, load_variants
 
 # How many vectors may be started ahead of the one being finished, before constants lose their
 # registers.
-LEADS = {"avx2": 2}
+LEADS = {"avx2": 3}
 
 INCLUDE = re.compile(r"^#include .*\n", re.MULTILINE)
 NEEDLESS_BREAK = re.compile(r"(?<=\{\n)\n+|\n+(?=\n *\})|\n+(?=\n\n)")
