@@ -12,10 +12,6 @@ from pathlib import Path
 
 from variants import DISPATCHED_ISAS, JINJA, LANES, Variant, load_variants
 
-# How many vectors may be started ahead of the one being finished, before constants lose their
-# registers.
-LEADS = {"avx2": 3}
-
 INCLUDE = re.compile(r"^#include .*\n", re.MULTILINE)
 NEEDLESS_BREAK = re.compile(r"(?<=\{\n)\n+|\n+(?=\n *\})|\n+(?=\n\n)")
 
@@ -33,8 +29,13 @@ def reindent(code: str) -> str:
     return NEEDLESS_BREAK.sub("", "\n".join(lines) + "\n")
 
 
-def staggered(lead: int, count: int) -> list[tuple[int, range]]:
-    """Pairs each of `count` vectors with those to start before it is finished."""
+def staggered(isa: str, count: int, crowded: bool = False) -> list[tuple[int, range]]:
+    """Pairs each of `count` vectors with those to start before it is finished.
+
+    Starting early hides latency, but AVX2 has the registers for only a few, and for fewer in a loop
+    that is crowded with other constants.
+    """
+    lead = (2 if crowded else 3) if isa == "avx2" else count
     return [(u, range(count)[u + lead if u else 0 : u + lead + 1]) for u in range(count)]
 
 
@@ -47,7 +48,7 @@ def render_kernel(variant: Variant) -> str:
         step=variant.step,
         unroll=variant.unroll,
         accumulators=variant.accumulators,
-        staggered=partial(staggered, LEADS.get(variant.isa, variant.unroll)),
+        staggered=partial(staggered, variant.isa),
     )
     return reindent(code)
 

@@ -55,13 +55,16 @@ NPK_INLINE vf_exp_parts vf_curve_reduce(vf x, vf_curve curve) {
   return vf_curve_reduce_directly(vf_sub(x, curve.pivot), curve);
 }
 
-NPK_INLINE vf vf_curve_finish(vf_exp_parts e) {
-  vf p = vf_add(e.r, vf_set(0x1.d2a462p0f));
-  p = vf_fma(e.r, p, vf_set(0x1.4ec46ep1f));
-  p = vf_fma(e.r, p, vf_set(0x1.6a327ep1f));
-  p = vf_fma(e.r, p, vf_set(0x1.054644p1f));
-  return vf_mul(vf_fma(e.r, p, vf_set(NPK_PLAIN_GAIN)), e.scale);
+NPK_INLINE vf vf_monic(vf r) {
+  vf p = vf_add(r, vf_set(0x1.d2a462p0f));
+  p = vf_fma(r, p, vf_set(0x1.4ec46ep1f));
+  p = vf_fma(r, p, vf_set(0x1.6a327ep1f));
+  p = vf_fma(r, p, vf_set(0x1.054644p1f));
+  return vf_fma(r, p, vf_set(NPK_PLAIN_GAIN));
 }
+
+NPK_INLINE vf vf_curve_finish(vf_exp_parts e) { return vf_mul(vf_monic(e.r), e.scale); }
+NPK_INLINE vf vf_curve_finish_onto(vf sum, vf_exp_parts e) { return vf_fma(vf_monic(e.r), e.scale, sum); }
 
 NPK_INLINE vf vf_curve_finish_roughly(vf_exp_parts e, vf factor) {
   return vf_exp2_finish_roughly(e, 4, vf_mul(factor, vf_set(NPK_PLAIN_GAIN)));
@@ -105,6 +108,7 @@ NPK_INLINE vf_exp_parts vf_curve_reduce_directly(vf x, vf_curve curve) {
 }
 
 NPK_INLINE vf vf_curve_finish(vf_exp_parts e) { return vf_exp2_finish(e); }
+NPK_INLINE vf vf_curve_finish_onto(vf sum, vf_exp_parts e) { return vf_add(sum, vf_exp2_finish(e)); }
 
 NPK_INLINE vf vf_curve_finish_roughly(vf_exp_parts e, vf factor) {
   return vf_exp2_finish_roughly(e, 1, factor);

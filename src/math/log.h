@@ -12,15 +12,14 @@ NPK_INLINE vf vf_split_for_log(vf a, vf* k) {
   return vf_sub(vf_from_bits(vi_sub(vf_bits(a), exponent)), vf_set(1.0f));
 }
 
+// In pairs of terms, as a row waits for this.
 NPK_INLINE vf vf_log1p_near_zero(vf f) {
-  vf p = vf_fma(f, vf_set(0x1.1f1bb8p-3f), vf_set(-0x1.3b0c36p-3f));
-  p = vf_fma(f, p, vf_set(0x1.1eaacap-3f));
-  p = vf_fma(f, p, vf_set(-0x1.5038e4p-3f));
-  p = vf_fma(f, p, vf_set(0x1.99d398p-3f));
-  p = vf_fma(f, p, vf_set(-0x1.00144ep-2f));
-  p = vf_fma(f, p, vf_set(0x1.5554fcp-2f));
-  p = vf_fma(f, p, vf_set(-0x1.ffffd6p-2f));
-  return vf_fma(vf_mul(f, p), f, f);
+  const vf square = vf_mul(f, f);
+  const vf high = vf_fma(square, vf_fma(f, vf_set(0x1.1f1bb8p-3f), vf_set(-0x1.3b0c36p-3f)),
+                         vf_fma(f, vf_set(0x1.1eaacap-3f), vf_set(-0x1.5038e4p-3f)));
+  const vf low = vf_fma(square, vf_fma(f, vf_set(0x1.99d398p-3f), vf_set(-0x1.00144ep-2f)),
+                        vf_fma(f, vf_set(0x1.5554fcp-2f), vf_set(-0x1.ffffd6p-2f)));
+  return vf_fma(square, vf_fma(vf_mul(square, square), high, low), f);
 }
 
 // ln(1 + r) for a finite r >= 0, which may be tiny; also -inf for -1, and NaN for NaN.

@@ -20,10 +20,26 @@ NPK_INLINE vf vf_logit_log(vf x, vf max, float scale, vf log_sum) {
 #endif
 }
 
+// The same bits in one operation fewer, where the difference neither overflows nor matters as a
+// subnormal.
+NPK_INLINE bool npk_log_is_direct(float max, float scale) {
+  return NPK_LANES == 1 || (max <= 0x1p100f && scale <= 0x1p64f);
+}
+
+NPK_INLINE vf vf_logit_log_directly(vf x, vf max, float scale, vf log_sum) {
+  return NPK_LANES == 1 ? vf_logit_log(x, max, scale, log_sum) : vf_fms(vf_sub(x, max), vf_set(scale), log_sum);
+}
+
 // Log-softmax takes log1p of a sum that leaves out one maximal term, so small terms must not be
-// added to a 1. This counts the maximal terms in *ties, and returns the term e of any other x.
-NPK_INLINE vf vf_unless_max(vf e, vf x, vf max, vf* ties) {
-  const vm is_max = vf_equal(x, max);
+// added to a large one. This holds each lane's largest term back, and returns the one to add.
+NPK_INLINE vf vf_hold_largest(vf e, vf* largest) {
+  const vf lesser = vf_at_most(e, *largest);
+  *largest = vf_max(*largest, e);
+  return lesser;
+}
+
+// Returns the term e, unless `is_max`; then it counts in *ties.
+NPK_INLINE vf vf_unless_max(vf e, vm is_max, vf* ties) {
 #if NPK_LANES == 16  // one masked addition
   *ties = vf_select(is_max, vf_add(*ties, vf_set(1.0f)), *ties);
 #else
@@ -32,13 +48,22 @@ NPK_INLINE vf vf_unless_max(vf e, vf x, vf max, vf* ties) {
   return vf_select(is_max, vf_set(0.0f), e);
 }
 
-// That sum, from the terms of the other x and the count of the maximal ones.
+// Gives back the terms that were held, but for the maximal ones, which *ties is set to count.
+NPK_INLINE vf vf_release_largest(vf largest, float gain, vf* ties) {
+  const vm is_max = vf_equal(largest, vf_set(gain));
+  *ties = vf_keep(is_max, vf_set(1.0f));
+  return vf_select(is_max, vf_set(0.0f), largest);
+}
+
+// That sum, from the other terms and the count of the maximal ones.
 NPK_INLINE vf vf_sum_but_one(vf others, float gain, vf ties) {
   return vf_add(NPK_HAS_GAIN ? vf_mul(others, vf_set(1 / gain)) : others, vf_sub(ties, vf_set(1.0f)));
 }
 
-NPK_INLINE vf vf_logit_exp_unless_max(vf x, vf max, float scale, vf* ties) {
-  return vf_unless_max(vf_logit_exp(x, max, scale), x, max, ties);
+NPK_INLINE vf vf_row_sum_but_one(vf sums, vf largest, float gain) {
+  vf ties;
+  sums = vf_add(sums, vf_release_largest(largest, gain, &ties));
+  return vf_sum_but_one(vf_set(vf_reduce_add(sums)), gain, vf_set(vf_reduce_add(ties)));
 }
 
 // A row that holds +inf has a logsumexp, but its log-softmax is all NaN.

@@ -72,6 +72,7 @@ static inline float npk_row_factor(npk_normalizer normalizer, float sum) {
 
 enum { NPK_BATCH_ROWS = 96 };
 
+// PLAIN with MAX fetches y into the cache for a later pass, unless y is NULL.
 // Only `length` elements from `begin` on are touched in each row. An element is used by stage 3,
 // then stage 2, then stage 1, so any two of x, logits, kept and y may be the same.
 typedef struct npk_row_batch {

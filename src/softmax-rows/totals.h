@@ -19,8 +19,13 @@ NPK_INLINE void finish_row(npk_row_batch* batch, size_t row, vf sums) {
   }
 }
 
-NPK_INLINE void finish_log_row(npk_row_batch* batch, size_t row, vf sums, vf ties) {
-  const vf rest = vf_sum_but_one(vf_set(vf_reduce_add(sums)), gain_of_row(batch, row), vf_set(vf_reduce_add(ties)));
-  vf_store(&batch->sum[row], 1, rest);
-  vf_store(&batch->factor[row], 1, vf_log1p(rest));
+NPK_INLINE void finish_log_row(npk_row_batch* batch, size_t row, vf sums, vf largest) {
+  vf_store(&batch->sum[row], 1, vf_row_sum_but_one(sums, largest, gain_of_row(batch, row)));
+}
+
+NPK_INLINE void take_logarithms(npk_row_batch* batch, size_t first, size_t end) {
+  for (size_t row = first; row < end; row += NPK_LANES) {
+    const size_t count = npk_lanes_from(row, end);
+    vf_store(batch->factor + row, count, vf_log1p(vf_load(batch->sum + row, count, 0)));
+  }
 }

@@ -6,7 +6,7 @@
 
 // From one stage to the next: far enough to hide the latency of a row's reductions, or where
 // stages run alone, the cost of a call; and near enough to stay in the first-level cache.
-enum { MAX_FUSED_LAG = 4, MAX_LAG = 32, LAG_FLOATS = NPK_SCRATCH_FLOATS / 2 };
+enum { MAX_FUSED_LAG = 4, MAX_LOG_LAG = 8, MAX_LAG = 32, LAG_FLOATS = NPK_SCRATCH_FLOATS / 2 };
 
 typedef struct pipeline {
   alignas(64) float scratch[NPK_SCRATCH_FLOATS];
@@ -23,9 +23,7 @@ static void plan_reads(pipeline* p) {
   if (job->x_type != NPK_F32) {
     p->reads[p->read_count++] = (npk_read)(NPK_READ_F32 + job->x_type);
   }
-  const bool must_copy = job->copies_logits && job->x_type == NPK_F32;
-  // A cap and a mask multiply anyway.
-  if ((job->call->read_factor != 1 || must_copy) && job->cap == 0 && !job->mask) {
+  if (job->call->read_factor != 1 && job->cap == 0 && !job->mask) {  // those two multiply anyway
     p->reads[p->read_count++] = NPK_READ_F32;
   }
   if (job->cap != 0) {
@@ -54,8 +52,9 @@ static void place_buffers(pipeline* p) {
   npk_row_batch* batch = &p->batch;
   const size_t pitch = npk_round_up(job->length, NPK_LINE_FLOATS);
   const bool fused = !job->adjust && can_fuse(p, p->reads[0], job->sum, job->write);
+  const size_t most_lag = !fused ? MAX_LAG : job->sum == NPK_SUM_LOG ? MAX_LOG_LAG : MAX_FUSED_LAG;
   batch->lag = 1;
-  while (batch->lag < npk_min(p->count, fused ? MAX_FUSED_LAG : MAX_LAG) &&
+  while (batch->lag < npk_min(p->count, most_lag) &&
          2 * batch->lag * pitch <= LAG_FLOATS) {
     batch->lag *= 2;
   }
@@ -63,7 +62,7 @@ static void place_buffers(pipeline* p) {
   const size_t slots = forms_logits(p) && 2 * pitch <= NPK_SCRATCH_FLOATS ? 2 : 1;
   batch->kept = job->works_in_y ? (npk_row_buffer){batch->y, batch->y_stride, SIZE_MAX}
                                 : (npk_row_buffer){p->scratch, pitch, slots * batch->lag - 1};
-  batch->logits = forms_logits(p) || p->job->copies_logits
+  batch->logits = forms_logits(p)
                       ? batch->kept
                       : (npk_row_buffer){(float*)batch->x, batch->x_stride, SIZE_MAX};
 }

@@ -27,7 +27,9 @@ static size_t describe_blocks(void* context, size_t first, size_t count, npk_row
   batch->length[0] = npk_min((first + 1) * row->block - p->shift, row->length) - begin;
   count = batch->length[0] < row->block ? 1 : npk_min(count, (row->length - begin) / row->block);
   batch->x = npk_element(row->x, job->x_type, begin);
-  batch->y = row->y ? npk_element(row->y, job->y_type, begin) : NULL;
+  const bool warms_y = job->write == NPK_WRITE_LOG_F32 && row->chunk_blocks == 1;
+  const bool uses_y = p->blocks.write || p->blocks.works_in_y || warms_y;
+  batch->y = uses_y ? npk_element(row->y, job->y_type, begin) : NULL;
   batch->x_stride = batch->y_stride = row->block;
   const bool only_scales = p->blocks.write == NPK_WRITE_RESCALE_F32;
   for (size_t r = 0; r < count; r++) {
@@ -79,10 +81,6 @@ static float log_of_sum(pass* p, npk_merged merged) {
   const npk_long_row* row = p->row;
   double rest = merged.other_sums + merged.top_sum - 1;
   p->blocks.sum = NPK_SUM_LOG;
-  if (p->blocks.works_in_y) {  // and x may be gone
-    p->blocks.reading = NPK_READS_NOTHING;
-    p->lowest_max = row->max;
-  }
   if (rest < 0.5) {  // taking the maximal term out cancelled
     run_chunks(p, merged.top, merged.top + 1);
     rest = merged.other_sums + row->chunk_sum[merged.top];
@@ -127,7 +125,7 @@ static void write_blocks(pass* p) {
   blocks->sum = NPK_SUM_NONE;
   blocks->write = job->write;
   if (blocks->works_in_y) {
-    blocks->write = job->sum == NPK_SUM_LOG ? NPK_WRITE_LOG_F32 : NPK_WRITE_RESCALE_F32;
+    blocks->write = NPK_WRITE_RESCALE_F32;
   } else if (job->sum == NPK_SUM_LOG) {
     blocks->reading = NPK_READS_LOGITS;
   } else if (npk_x_holds_logits(job) && job->x_type == NPK_F32 && job->y_type == NPK_F32) {
@@ -143,13 +141,12 @@ static void write_blocks(pass* p) {
                 run_blocks, p);
 }
 
-// Whether the first pass leaves its exponentials in y, or for a logarithm its logits. That beats
-// forming them twice while y stays in the cache, and on narrow vectors even beyond.
+// Whether the first pass leaves its exponentials in y. That beats forming them twice while y stays
+// in the cache, and on narrow vectors even beyond.
 static bool should_work_in_y(const npk_long_row* row) {
   const npk_row_job* job = row->job;
-  return job->write && job->y_type == NPK_F32 && !job->max_is_given &&
-         (row->length <= (size_t)NPK_MAX_CHUNKS * BLOCK ||
-          (job->call->kernels->lanes <= 4 && job->sum != NPK_SUM_LOG));
+  return job->sum == NPK_SUM_EXP && job->write && job->y_type == NPK_F32 && !job->max_is_given &&
+         (row->length <= (size_t)NPK_MAX_CHUNKS * BLOCK || job->call->kernels->lanes <= 4);
 }
 
 void npk_run_blocks_in_pipeline(npk_long_row* row) {
@@ -167,7 +164,6 @@ void npk_run_blocks_in_pipeline(npk_long_row* row) {
   p.blocks.describe = describe_blocks;
   p.blocks.normalizer.numerator = 0;
   p.blocks.works_in_y = works_in_y;
-  p.blocks.copies_logits = works_in_y && job->sum == NPK_SUM_LOG;
 
   if (!job->max_is_given) {
     add_up(&p);

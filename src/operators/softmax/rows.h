@@ -34,7 +34,6 @@ typedef struct npk_row_job {
   bool max_is_given;   // by describe, and nobody needs the sum
   bool nan_wins_max;   // a row that holds +inf and NaN gets NaN as its max; needs `adjust`
   bool works_in_y;     // what does not stay in x goes to y, not to the stack
-  bool copies_logits;  // they do not stay in x even where reading leaves them as they are
 
   void* context;
   npk_describe_rows* describe;
