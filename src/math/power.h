@@ -31,24 +31,11 @@ NPK_INLINE vf vf_power_beta050(vf d) {
 //   d^-3/4 = r * q * (m * r)^-1/4 * (m * q^2)^-1/2.
 // Both brackets are near 1, so one first-order step corrects both: r * q * (7/4 - m * r / 4 -
 // m * q^2 / 2). What it leaves out is below 2.7 times the square of the estimates' error.
-typedef struct vf_estimates {
-  vf half_r, m, q;
-} vf_estimates;
-
-NPK_INLINE vf_estimates vf_estimate_beta075(vf d) {
-  const vf r = vf_rough_rsqrt(d);
-  const vf m = vf_root_from_estimate(d, r);
-  return (vf_estimates){vf_mul(r, vf_set(0.5f)), m, vf_rough_rsqrt(m)};
-}
-
-NPK_INLINE vf vf_correct_beta075(vf_estimates e) {
-  const vf correction = vf_fnma(e.m, vf_fma(e.q, e.q, e.half_r), vf_set(3.5f));
-  return vf_mul(e.half_r, vf_mul(e.q, correction));
-}
-
 NPK_INLINE vf vf_power_beta075(vf d) {
   if (NPK_RSQRT_BITS < 23) {
-    return vf_correct_beta075(vf_estimate_beta075(d));
+    const vf r = vf_rough_rsqrt(d), half_r = vf_mul(r, vf_set(0.5f));
+    const vf m = vf_root_from_estimate(d, r), q = vf_rough_rsqrt(m);
+    return vf_mul(vf_mul(half_r, q), vf_fnma(m, vf_fma(q, q, half_r), vf_set(3.5f)));
   }
   const vf root = vf_sqrt(d);  // here an estimate would itself be a root and a division
   return vf_power_beta1(vf_mul(root, vf_sqrt(root)));
