@@ -16,6 +16,7 @@
 // is below 1e-7; scripts/coefficients/curve.sollya made it.
 #define NPK_PLAIN_GAIN 0x1.78f084p-1f
 #define NPK_QUARTER_ROUNDER 0x1.8p21f
+#define NPK_DIRECT_LIMIT 0x1p19f  // of scale * max; up to there, the floor is found exactly enough
 
 typedef struct vf_curve {
   vf pivot;  // subtracted from x
@@ -39,9 +40,17 @@ NPK_INLINE vf_curve vf_curve_through(vf max, float scale) {
 // Unless the maximum is huge, the whole power of two nearest to it can go into the rounder. The
 // curve is then direct: it subtracts nothing. What is left of the maximum changes the gain.
 NPK_INLINE vf_curve vf_curve_direct_if(bool allowed, float max, float scale) {
-  return allowed && fabsf(max) <= 0x1p19f / scale
+  return allowed && fabsf(max) < NPK_DIRECT_LIMIT / scale
              ? vf_curve_about(vf_set(0.0f), vf_set(max), scale, true)
              : vf_curve_through(vf_set(max), scale);
+}
+
+// The same where each lane has a row of its own, and so decides by itself.
+NPK_INLINE vf_curve vf_curves_direct_where_near(vf max, float scale) {
+  const vm is_near = vf_less(vf_abs(max), vf_set(NPK_DIRECT_LIMIT / scale));
+  const vf pivot = vf_select(is_near, vf_set(0.0f), max);
+  const bool any_far = vm_any(vi_equal(vf_bits(vf_keep(is_near, vf_set(1.0f))), vi_set(0)));
+  return vf_curve_about(pivot, vf_keep(is_near, max), scale, !any_far);
 }
 
 NPK_INLINE vf_exp_parts vf_curve_reduce_directly(vf x, vf_curve curve) {
@@ -92,6 +101,10 @@ NPK_INLINE vf_curve vf_curve_through(vf max, float scale) { return (vf_curve){ma
 NPK_INLINE vf_curve vf_curve_direct_if(bool allowed, float max, float scale) {
   (void)allowed;
   return vf_curve_through(vf_set(max), scale);
+}
+
+NPK_INLINE vf_curve vf_curves_direct_where_near(vf max, float scale) {
+  return vf_curve_through(max, scale);
 }
 
 NPK_INLINE vf_exp_parts vf_curve_reduce(vf x, vf_curve curve) {

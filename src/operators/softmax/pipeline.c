@@ -6,7 +6,7 @@
 
 // From one stage to the next: far enough to hide the latency of a row's reductions, or where
 // stages run alone, the cost of a call; and near enough to stay in the first-level cache.
-enum { MAX_FUSED_LAG = 4, MAX_LOG_LAG = 8, MAX_LAG = 32, LAG_FLOATS = NPK_SCRATCH_FLOATS / 2 };
+enum { MAX_LAG = 32, LAG_FLOATS = NPK_SCRATCH_FLOATS / 2 };
 
 typedef struct pipeline {
   alignas(64) float scratch[NPK_SCRATCH_FLOATS];
@@ -47,12 +47,20 @@ static bool can_fuse(const pipeline* p, npk_read read, npk_sum sum, npk_write wr
          p->job->call->kernels->rows[read][sum][write].run;
 }
 
+// Rows of wide vectors pass sooner, and logarithms are taken for several rows at once.
+static size_t fused_lag(const npk_row_job* job) {
+  if (job->sum == NPK_SUM_LOG) {
+    return 8;
+  }
+  return job->call->kernels->lanes == 16 ? 4 : 2;
+}
+
 static void place_buffers(pipeline* p) {
   const npk_row_job* job = p->job;
   npk_row_batch* batch = &p->batch;
   const size_t pitch = npk_round_up(job->length, NPK_LINE_FLOATS);
   const bool fused = !job->adjust && can_fuse(p, p->reads[0], job->sum, job->write);
-  const size_t most_lag = !fused ? MAX_LAG : job->sum == NPK_SUM_LOG ? MAX_LOG_LAG : MAX_FUSED_LAG;
+  const size_t most_lag = fused ? fused_lag(job) : MAX_LAG;
   batch->lag = 1;
   while (batch->lag < npk_min(p->count, most_lag) &&
          2 * batch->lag * pitch <= LAG_FLOATS) {
