@@ -38,6 +38,20 @@ NPK_INLINE vf vf_hold_largest(vf e, vf* largest) {
   return lesser;
 }
 
+// That care is needless if some other term is at least an eighth of the maximal one: the plain sum
+// then loses too little when that is taken off again. The lanes' maxima may show such a term.
+NPK_INLINE float npk_runner_up(vf maxima, float max) {
+  return NPK_HAS_GAIN ? vf_reduce_max(vf_select(vf_equal(maxima, vf_set(max)), vf_set(-INFINITY), maxima)) : -INFINITY;
+}
+
+NPK_INLINE bool npk_plain_sum_will_do(float max, float runner_up, float scale) {
+  return NPK_HAS_GAIN && (max - runner_up) * scale <= 3 * NPK_LN_2;
+}
+
+NPK_INLINE vf vf_add_for_log(vf sum, vf_exp_parts e, bool is_plain, vf* largest) {
+  return is_plain ? vf_curve_finish_onto(sum, e) : vf_add(sum, vf_hold_largest(vf_curve_finish(e), largest));
+}
+
 // Returns the term e, unless `is_max`; then it counts in *ties.
 NPK_INLINE vf vf_unless_max(vf e, vm is_max, vf* ties) {
 #if NPK_LANES == 16  // one masked addition

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-// Stage 1 forms the logits, and raises max to their maximum.
+// Stage 1 forms the logits, and raises max to their maximum. It leaves a hint for LOG in sum.
 typedef enum npk_read {
   NPK_READ_NONE,
   NPK_READ_MAX,  // the logits are already there

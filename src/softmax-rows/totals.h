@@ -4,23 +4,24 @@
 #include "math/logits.h"
 #include "softmax-rows/kernel.h"
 
-NPK_INLINE float gain_of_row(const npk_row_batch* batch, size_t row) {
-  return npk_gain(vf_curve_direct_if(true, batch->max[row], batch->scale));
-}
+typedef struct vf_row_sums {
+  vf sums;
+  vf largest;  // held back, for a logarithm
+  float gain;  // not needed where a numerator cancels it
+} vf_row_sums;
 
-NPK_INLINE void finish_row(npk_row_batch* batch, size_t row, vf sums) {
-  const float sum = vf_reduce_add(sums);
-  if (batch->normalizer.numerator != 0) {  // the gain cancels
+NPK_INLINE void finish_row(npk_row_batch* batch, size_t row, const vf_row_sums* of) {
+  const float sum = vf_reduce_add(of->sums);
+  if (batch->normalizer.numerator != 0) {
     batch->factor[row] = npk_row_factor(batch->normalizer, sum);
   } else {
-    const float gain = gain_of_row(batch, row);
-    batch->sum[row] = sum / gain;
-    batch->factor[row] = batch->factor[row] / gain + 0 * sum;  // a NaN spoils its whole row
+    batch->sum[row] = sum / of->gain;
+    batch->factor[row] = batch->factor[row] / of->gain + 0 * sum;  // a NaN spoils its whole row
   }
 }
 
-NPK_INLINE void finish_log_row(npk_row_batch* batch, size_t row, vf sums, vf largest) {
-  vf_store(&batch->sum[row], 1, vf_row_sum_but_one(sums, largest, gain_of_row(batch, row)));
+NPK_INLINE void finish_log_row(npk_row_batch* batch, size_t row, const vf_row_sums* of) {
+  vf_store(&batch->sum[row], 1, vf_row_sum_but_one(of->sums, of->largest, of->gain));
 }
 
 NPK_INLINE void take_logarithms(npk_row_batch* batch, size_t first, size_t end) {

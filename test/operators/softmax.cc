@@ -176,7 +176,7 @@ TEST_P(EachOp, LengthsAroundWholeBlocks) {
 
 TEST_P(EachOp, EveryPatternOnEveryKindOfShape) {
   const size_t shapes[][3] = {{19, 3, 1}, {9, 13, 1},  {3, 100, 1},  {1, 9, 3},
-                              {1, 70, 3}, {1, 5, 130}, {3, 1500, 1}, {1, 17001, 1}};
+                              {1, 70, 3}, {1, 5, 130}, {3, 1500, 1}, {1, 17001, 1}, {1, 66001, 1}};
   for (size_t pattern = 0; pattern < kPatternCount; pattern++) {
     for (const auto& [outer, axis, inner] : shapes) {
       if (!affordable(axis * 200)) continue;

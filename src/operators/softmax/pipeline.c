@@ -47,25 +47,27 @@ static bool can_fuse(const pipeline* p, npk_read read, npk_sum sum, npk_write wr
          p->job->call->kernels->rows[read][sum][write].run;
 }
 
-// Rows of wide vectors pass sooner, and logarithms are taken for several rows at once.
-static size_t fused_lag(const npk_row_job* job) {
-  if (job->sum == NPK_SUM_LOG) {
-    return 8;
+// Rows of wide vectors pass sooner. Logarithms need no buffer, and are taken for several rows at once.
+static size_t choose_lag(const pipeline* p, size_t pitch) {
+  const npk_row_job* job = p->job;
+  size_t most = MAX_LAG, floats = LAG_FLOATS;
+  if (!job->adjust && can_fuse(p, p->reads[0], job->sum, job->write)) {
+    const bool log = job->sum == NPK_SUM_LOG && !forms_logits(p);
+    most = log ? 8 : job->call->kernels->lanes == 16 ? 4 : 2;
+    floats *= log ? 2 : 1;
   }
-  return job->call->kernels->lanes == 16 ? 4 : 2;
+  size_t lag = 1;
+  while (lag < npk_min(p->count, most) && 2 * lag * pitch <= floats) {
+    lag *= 2;
+  }
+  return lag;
 }
 
 static void place_buffers(pipeline* p) {
   const npk_row_job* job = p->job;
   npk_row_batch* batch = &p->batch;
   const size_t pitch = npk_round_up(job->length, NPK_LINE_FLOATS);
-  const bool fused = !job->adjust && can_fuse(p, p->reads[0], job->sum, job->write);
-  const size_t most_lag = fused ? fused_lag(job) : MAX_LAG;
-  batch->lag = 1;
-  while (batch->lag < npk_min(p->count, most_lag) &&
-         2 * batch->lag * pitch <= LAG_FLOATS) {
-    batch->lag *= 2;
-  }
+  batch->lag = choose_lag(p, pitch);
   // A slot is in use from the stage that fills it to the last that reads it.
   const size_t slots = forms_logits(p) && 2 * pitch <= NPK_SCRATCH_FLOATS ? 2 : 1;
   batch->kept = job->works_in_y ? (npk_row_buffer){batch->y, batch->y_stride, SIZE_MAX}
