@@ -85,7 +85,7 @@ class Batch {
     for (const uint32_t bits : y_.read())
       all.bits.push_back(encode(NPK_F32, decode(y_type_, bits)));
     for (size_t r = 0; r < kRows; r++) {
-      for (const float total : {rows.sum[r], rows.factor[r]}) {
+      for (const float total : {sets_sum() ? rows.sum[r] : 0, rows.factor[r]}) {
         all.bits.push_back(encode(NPK_F32, total));
       }
     }
@@ -107,6 +107,8 @@ class Batch {
 
  private:
   Layout layout() const { return {kRows, n_, 1, {stride_, 0}}; }
+
+  bool sets_sum() const { return rows.normalizer.numerator == 0 || stages_.sum == "log"; }
 
   void fill(Random& random) {
     for (size_t r = 0; r < kRows; r++) {
@@ -146,7 +148,7 @@ class Batch {
     if (row.poisoned()) return "";
     if (!Expected::within(max, 0).accepts(NPK_F32, rows.max[r]))
       return text("max is %a", rows.max[r]);
-    if (rows.normalizer.numerator != 0 && stages_.sum != "log") return "";  // no sum is set
+    if (!sets_sum()) return "";
     Expected sum = row.empty() ? Expected::exactly(0) : row.sum();
     if (stages_.sum == "rough") sum.tolerance += 1.02e-4 * sum.value;
     const double got = rows.sum[r] + (stages_.sum == "log" ? 1.0 : 0.0);
