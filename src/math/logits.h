@@ -83,7 +83,12 @@ NPK_INLINE vf vf_row_sum_but_one(vf sums, vf largest, float gain) {
 // A row that holds +inf has a logsumexp, but its log-softmax is all NaN.
 NPK_INLINE vf vf_nan_if_infinite(vf log_sum, vf max) { return vf_add(log_sum, vf_sub(max, max)); }
 
-// A mask of -inf hides the key, whatever z and the mask's scale are.
-NPK_INLINE vf vf_add_mask(vf z, vf mask, vf mask_scale) {
-  return vf_select(vf_equal(mask, vf_set(-INFINITY)), mask, vf_fma(mask, mask_scale, z));
+// factor * x + mask_scale * mask. A mask of -inf hides the key, whatever x and the mask's scale are.
+NPK_INLINE vf vf_add_mask(vf x, vf factor, vf mask, vf mask_scale) {
+  return vf_select(vf_equal(mask, vf_set(-INFINITY)), mask, vf_fma(x, factor, vf_mul(mask, mask_scale)));
+}
+
+// The same bits with no select, for a mask_scale that is normal and above 0.
+NPK_INLINE vf vf_add_mask_directly(vf x, vf factor, vf mask, vf mask_scale) {
+  return vf_fma(vf_keep(vf_less(vf_set(-INFINITY), mask), x), factor, vf_mul(mask, mask_scale));
 }

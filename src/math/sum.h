@@ -17,15 +17,18 @@ NPK_INLINE void vf_end_run(vf* run, vf* total) {
 }
 
 // Runs end at fixed offsets in a row, so the order of the additions does not depend on the unroll.
-NPK_INLINE void vf_end_run_after(size_t vectors, size_t offset, vf* run, vf* total) {
+// The last run is left for the caller to add.
+NPK_INLINE void vf_end_run_after(size_t vectors, size_t offset, size_t n, vf* run, vf* total) {
   if (offset % (vectors * NPK_LANES) == 0) {
-#ifdef __wasm__  // keeps this a branch: as selects, engines compute it on every turn
+#ifdef __GNUC__  // keeps this a branch of its own, so that other turns compute none of the rest
     __asm__ volatile("");
 #endif
-    vf_end_run(run, total);
+    if (offset != n) {
+      vf_end_run(run, total);
+    }
   }
 }
 
-NPK_INLINE void vf_end_run_at(size_t offset, vf* run, vf* total) {
-  vf_end_run_after(NPK_RUN_VECTORS, offset, run, total);
+NPK_INLINE void vf_end_run_at(size_t offset, size_t n, vf* run, vf* total) {
+  vf_end_run_after(NPK_RUN_VECTORS, offset, n, run, total);
 }

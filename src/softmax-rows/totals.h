@@ -10,20 +10,6 @@ typedef struct vf_row_sums {
   float gain;  // not needed where a numerator cancels it
 } vf_row_sums;
 
-NPK_INLINE void finish_row(npk_row_batch* batch, size_t row, const vf_row_sums* of) {
-  const float sum = vf_reduce_add(of->sums);
-  if (batch->normalizer.numerator != 0) {
-    batch->factor[row] = npk_row_factor(batch->normalizer, sum);
-  } else {
-    batch->sum[row] = sum / of->gain;
-    batch->factor[row] = batch->factor[row] / of->gain + 0 * sum;  // a NaN spoils its whole row
-  }
-}
-
-NPK_INLINE void finish_log_row(npk_row_batch* batch, size_t row, const vf_row_sums* of) {
-  vf_store(&batch->sum[row], 1, vf_row_sum_but_one(of->sums, of->largest, of->gain));
-}
-
 NPK_INLINE void take_logarithms(npk_row_batch* batch, size_t first, size_t end) {
   for (size_t row = first; row < end; row += NPK_LANES) {
     const size_t count = npk_lanes_from(row, end);

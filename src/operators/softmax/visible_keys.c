@@ -95,20 +95,29 @@ static void describe_masks(const npk_attention_job* job, query q, size_t r, size
                            bool ranged, npk_row_batch* batch) {
   const npk_mask mask = job->options.mask;
   const float scale = job->options.mask_scales ? job->options.mask_scales[q.head] : 1.0f;
-  for (; count != 0; count--, r++, q.index++) {
-    batch->mask[r] = mask_row(&mask, q, ranged ? batch->begin[r] : 0);
-    batch->mask_scale[r] = scale;
+  const char* row = mask_row(&mask, q, 0);
+  const size_t size = npk_type_size(mask.type);
+  for (size_t k = 0; k < count; k++) {
+    batch->mask[r + k] = row + k * mask.query_stride * size;
+    batch->mask_scale[r + k] = scale;
+  }
+  for (size_t k = 0; ranged && k < count; k++) {
+    batch->mask[r + k] = npk_element(batch->mask[r + k], mask.type, batch->begin[r + k]);
   }
 }
 
 static void describe_states(const npk_attention_job* job, size_t first, size_t count,
                             npk_row_batch* batch) {
-  const npk_softmax_state start = NPK_SOFTMAX_STATE_INIT;
   for (size_t r = 0; r < count; r++) {
-    const npk_softmax_state state = job->states ? job->states[first + r] : start;
+    batch->max[r] = NPK_LOWEST_MAX;
+    batch->factor[r] = 1;
+  }
+  for (size_t r = 0; job->states && r < count; r++) {
+    const npk_softmax_state state = job->states[first + r];
     batch->max[r] = state.max > NPK_LOWEST_MAX ? state.max : NPK_LOWEST_MAX;
-    batch->factor[r] =
-        job->op == NPK_APPLY ? npk_row_factor((npk_normalizer){1, 0}, state.sum) : 1;
+    if (job->op == NPK_APPLY) {
+      batch->factor[r] = npk_row_factor((npk_normalizer){1, 0}, state.sum);
+    }
   }
 }
 
@@ -172,7 +181,11 @@ void npk_zero_masked_keys_of_nan_rows(void* context, npk_row_totals rows) {
   if (!job->options.mask.data || !job->y) {
     return;
   }
+  int spoilt = 0;  // counted apart, as this loop becomes vector code
   for (size_t r = 0; r < rows.count; r++) {
+    spoilt += !isfinite(rows.factor[r]);
+  }
+  for (size_t r = 0; spoilt != 0 && r < rows.count; r++) {
     if (!isfinite(rows.factor[r])) {
       zero_masked_keys(job, rows.first + r);
     }
