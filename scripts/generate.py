@@ -6,6 +6,7 @@ The output is the same for every target: the macros of normpack/config.h say wha
 
 import argparse
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -64,19 +65,33 @@ def render_kernel_file(kind: str, isa: str, variants: list[Variant]) -> str:
     )
 
 
+def name_strings(variants: list[Variant]) -> dict[str, str]:
+    """A C expression for each name. The registry shares those that a dispatch table lists."""
+    strings = {variant.name: f'"{variant.name}"' for variant in variants}
+    ends: Counter[str] = Counter()
+    for variant in variants:
+        if variant.family and variant.selected:
+            names = f"npk_{variant.family}_{variant.isa}_names"
+            strings[variant.name] = f"&{names}[{ends[names]}]"
+            ends[names] += len(variant.name) + 1
+    return strings
+
+
 def render_all(variants: list[Variant]) -> Iterator[tuple[str, str]]:
     """Yields each file's path and text."""
     for kind in dict.fromkeys(variant.kind for variant in variants):
         for isa in LANES:
             yield f"{kind}/{isa}.c", render_kernel_file(kind, isa, variants)
 
+    names = name_strings(variants)
     for family in dict.fromkeys(variant.family for variant in variants if variant.family):
         members = [v for v in variants if v.family == family and v.selected]
         table = JINJA.get_template("dispatch/table.c.jinja")
-        text = table.render(family=family, variants=members, isas=DISPATCHED_ISAS, lanes=LANES)
+        text = table.render(family=family, variants=members, names=names, isas=DISPATCHED_ISAS, lanes=LANES)
         yield f"{family}_table.c", text
 
-    yield "registry.c", JINJA.get_template("dispatch/registry.c.jinja").render(variants=variants)
+    registry = JINJA.get_template("dispatch/registry.c.jinja")
+    yield "registry.c", registry.render(variants=variants, names=names)
     public = [variant for variant in variants if variant.public]
     declarations = JINJA.get_template("dispatch/ukernel_variants.h.jinja")
     yield "include/normpack/ukernel_variants.h", declarations.render(variants=public)

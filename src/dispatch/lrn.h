@@ -15,7 +15,7 @@ typedef NPK_SLOT(npk_lrn_rows_kernel) npk_lrn_rows_slot;
 typedef NPK_SLOT(npk_lrn_lanes_kernel) npk_lrn_lanes_slot;
 
 typedef struct npk_lrn_kernels {
-  const char* const* names;
+  const char* names;  // each ends in a NUL, and an empty one ends the list
   size_t lanes;
   npk_lrn_terms_slot terms[NPK_LRN_TYPES][2];  // forward, backward
   NPK_SLOT(npk_lrn_window_kernel) window;

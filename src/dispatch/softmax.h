@@ -17,7 +17,7 @@
 enum { NPK_FLOAT_TYPES = NPK_BF16 + 1, NPK_NUMBER_TYPES = NPK_U8 + 1 };
 
 typedef struct npk_softmax_kernels {
-  const char* const* names;
+  const char* names;  // each ends in a NUL, and an empty one ends the list
   size_t lanes;
   // Every stage is there alone; a combination is NULL unless it has a fused kernel.
   NPK_SLOT(npk_softmax_rows_kernel) rows[NPK_READ_COUNT][NPK_SUM_COUNT][NPK_WRITE_COUNT];

@@ -42,13 +42,13 @@ void npk_report_cpu(const char* isa) {
   }
 }
 
-npk_trace* npk_trace_start(npk_trace* trace, const char* const* names, npk_once* listed) {
+npk_trace* npk_trace_start(npk_trace* trace, const char* names, npk_once* listed) {
   if (!verbose()) {
     return NULL;
   }
   if (npk_once_set(listed, 1) == 0) {
-    for (; *names; names++) {
-      fprintf(stderr, "normpack selected kernel=%s\n", *names);
+    for (; *names; names += strlen(names) + 1) {
+      fprintf(stderr, "normpack selected kernel=%s\n", names);
     }
   }
   memset(trace, 0, sizeof *trace);

@@ -25,12 +25,12 @@ void npk_report_cpu(const char* isa);
 
 // Returns the trace, or NULL if the output is off. A family's first call also lists the kernels
 // that were selected for it: `names` comes from its table, and `listed` is its own.
-npk_trace* npk_trace_start(npk_trace* trace, const char* const* names, npk_once* listed);
+npk_trace* npk_trace_start(npk_trace* trace, const char* names, npk_once* listed);
 void npk_trace_add(npk_trace* trace, const char* kernel);
 // Prints the call's line. The shape is a printf format, and may go on with more fields.
 void npk_trace_end(npk_trace* trace, const char* op, npk_type type, const char* shape, ...);
 
-static inline npk_trace* npk_trace_begin(npk_trace* trace, const char* const* names,
+static inline npk_trace* npk_trace_begin(npk_trace* trace, const char* names,
                                          npk_once* listed) {
   return npk_once_get(&npk_verbosity) == NPK_VERBOSE_OFF ? NULL
                                                          : npk_trace_start(trace, names, listed);
