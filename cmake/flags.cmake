@@ -29,10 +29,11 @@ endif()
 if(NOT MSVC)
   set_property(SOURCE ${NPK_GENERATED_SOURCES} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 endif()
-# GCC would also copy the code around a partial store into each of its branches, and pad them all.
+# GCC would also copy the code around a partial store into each of its branches, and pad them all;
+# and it would make a kernel jump to an identical one, where tools could not find its loop.
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
   set_property(SOURCE ${NPK_GENERATED_SOURCES} APPEND PROPERTY COMPILE_OPTIONS
-    -fno-thread-jumps -fno-align-jumps -fno-align-labels)
+    -fno-thread-jumps -fno-align-jumps -fno-align-labels -fno-ipa-icf)
 endif()
 
 # A file's own options come last on the command line, and CMake never drops one as a repeat of

@@ -49,6 +49,7 @@ def render_kernel(variant: Variant) -> str:
         step=variant.step,
         unroll=variant.unroll,
         accumulators=variant.accumulators,
+        has_gain=variant.isa in ("avx2", "neonfma"),  # as NPK_HAS_GAIN
         staggered=partial(staggered, variant.isa),
     )
     return reindent(code)
@@ -87,7 +88,9 @@ def render_all(variants: list[Variant]) -> Iterator[tuple[str, str]]:
     for family in dict.fromkeys(variant.family for variant in variants if variant.family):
         members = [v for v in variants if v.family == family and v.selected]
         table = JINJA.get_template("dispatch/table.c.jinja")
-        text = table.render(family=family, variants=members, names=names, isas=DISPATCHED_ISAS, lanes=LANES)
+        text = table.render(
+            family=family, variants=members, names=names, isas=DISPATCHED_ISAS, lanes=LANES
+        )
         yield f"{family}_table.c", text
 
     registry = JINJA.get_template("dispatch/registry.c.jinja")

@@ -30,8 +30,7 @@ void npk_trace_add(npk_trace* trace, const char* kernel);
 // Prints the call's line. The shape is a printf format, and may go on with more fields.
 void npk_trace_end(npk_trace* trace, const char* op, npk_type type, const char* shape, ...);
 
-static inline npk_trace* npk_trace_begin(npk_trace* trace, const char* names,
-                                         npk_once* listed) {
+static inline npk_trace* npk_trace_begin(npk_trace* trace, const char* names, npk_once* listed) {
   return npk_once_get(&npk_verbosity) == NPK_VERBOSE_OFF ? NULL
                                                          : npk_trace_start(trace, names, listed);
 }

@@ -85,7 +85,7 @@ typedef struct vf_compact_curve {
 } vf_compact_curve;
 
 NPK_INLINE vf_compact_curve vf_compact_curve_through(float max, float scale) {
-  const vf_curve curve = vf_curve_direct_if(true, max, npk_compact_scale(max, scale));
+  const vf_curve curve = vf_direct_curve(max, npk_compact_scale(max, scale));
   return (vf_compact_curve){curve, npk_gain(curve)};
 }
 

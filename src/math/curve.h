@@ -1,7 +1,7 @@
 // A row's curve takes a logit x to gain * exp(scale * (x - max)). Softmax ignores a constant gain,
 // and allowing one saves operations. The error grows only with the distance from the maximum.
 //
-// Vectors take scales from 2^-64 to 2^100. One lane works in double, so it takes any: above
+// Vectors take scales from 2^-117 to 2^100. One lane works in double, so it takes any: above
 // 2^100, a difference too small for a float still counts.
 #pragma once
 
@@ -16,7 +16,6 @@
 // is below 1e-7; scripts/coefficients/curve.sollya made it.
 #define NPK_PLAIN_GAIN 0x1.78f084p-1f
 #define NPK_QUARTER_ROUNDER 0x1.8p21f
-#define NPK_DIRECT_LIMIT 0x1p19f  // of scale * max; up to there, the floor is found exactly enough
 
 typedef struct vf_curve {
   vf pivot;  // subtracted from x
@@ -26,11 +25,21 @@ typedef struct vf_curve {
   bool is_direct;
 } vf_curve;
 
+// Enough of a direct curve to reduce with.
+NPK_INLINE vf_curve vf_curve_of_rounder(vf rounder, float scale) {
+  const vf lowest = vf_sub(vf_set(NPK_QUARTER_ROUNDER), rounder);
+  return (vf_curve){.slope = vf_set(scale * (NPK_LOG2_E / 4)),
+                    .rounder = rounder,
+                    .floor = vf_mul(lowest, vf_set(4 * NPK_LN_2 / scale))};
+}
+
 NPK_INLINE vf_curve vf_curve_about(vf pivot, vf top, float scale, bool is_direct) {
   const vf slope = vf_set(scale * (NPK_LOG2_E / 4));
-  const vf rounder = vf_fnma(top, slope, vf_set(NPK_QUARTER_ROUNDER + 127.0f / 4));
-  const vf floor = vf_mul(vf_sub(vf_set(NPK_QUARTER_ROUNDER), rounder), vf_set(4 * NPK_LN_2 / scale));
-  return (vf_curve){pivot, top, slope, rounder, floor, is_direct};
+  vf_curve curve = vf_curve_of_rounder(vf_fnma(top, slope, vf_set(NPK_QUARTER_ROUNDER + 127.0f / 4)), scale);
+  curve.pivot = pivot;
+  curve.top = top;
+  curve.is_direct = is_direct;
+  return curve;
 }
 
 NPK_INLINE vf_curve vf_curve_through(vf max, float scale) {
@@ -39,18 +48,22 @@ NPK_INLINE vf_curve vf_curve_through(vf max, float scale) {
 
 // Unless the maximum is huge, the whole power of two nearest to it can go into the rounder. The
 // curve is then direct: it subtracts nothing. What is left of the maximum changes the gain.
+NPK_INLINE vf_curve vf_direct_curve(float max, float scale) {
+  return vf_curve_about(vf_set(0.0f), vf_set(max), scale, true);
+}
+
+// Below this |max|, the floor is finite, and exact enough.
+NPK_INLINE float npk_direct_limit(float scale) { return 0x1p19f / (scale > 0x1p-100f ? scale : 0x1p-100f); }
+
 NPK_INLINE vf_curve vf_curve_direct_if(bool allowed, float max, float scale) {
-  return allowed && fabsf(max) < NPK_DIRECT_LIMIT / scale
-             ? vf_curve_about(vf_set(0.0f), vf_set(max), scale, true)
-             : vf_curve_through(vf_set(max), scale);
+  return allowed && fabsf(max) < npk_direct_limit(scale) ? vf_direct_curve(max, scale) : vf_curve_through(vf_set(max), scale);
 }
 
 // The same where each lane has a row of its own, and so decides by itself.
 NPK_INLINE vf_curve vf_curves_direct_where_near(vf max, float scale) {
-  const vm is_near = vf_less(vf_abs(max), vf_set(NPK_DIRECT_LIMIT / scale));
+  const vm is_near = vf_less(vf_abs(max), vf_set(npk_direct_limit(scale)));
   const vf pivot = vf_select(is_near, vf_set(0.0f), max);
-  const bool any_far = vm_any(vi_equal(vf_bits(vf_keep(is_near, vf_set(1.0f))), vi_set(0)));
-  return vf_curve_about(pivot, vf_keep(is_near, max), scale, !any_far);
+  return vf_curve_about(pivot, vf_keep(is_near, max), scale, !vm_any(vf_less(vf_keep(is_near, vf_set(1.0f)), vf_set(1.0f))));
 }
 
 NPK_INLINE vf_exp_parts vf_curve_reduce_directly(vf x, vf_curve curve) {
@@ -73,7 +86,9 @@ NPK_INLINE vf vf_monic(vf r) {
 }
 
 NPK_INLINE vf vf_curve_finish(vf_exp_parts e) { return vf_mul(vf_monic(e.r), e.scale); }
-NPK_INLINE vf vf_curve_finish_onto(vf sum, vf_exp_parts e) { return vf_fma(vf_monic(e.r), e.scale, sum); }
+NPK_INLINE vf vf_curve_finish_onto(vf sum, vf_exp_parts e) {
+  return vf_fma(vf_monic(e.r), e.scale, sum);
+}
 
 NPK_INLINE vf vf_curve_finish_roughly(vf_exp_parts e, vf factor) {
   return vf_exp2_finish_roughly(e, 4, vf_mul(factor, vf_set(NPK_PLAIN_GAIN)));
@@ -98,13 +113,13 @@ typedef struct vf_curve {
 
 NPK_INLINE vf_curve vf_curve_through(vf max, float scale) { return (vf_curve){max, scale, true}; }
 
-NPK_INLINE vf_curve vf_curve_direct_if(bool allowed, float max, float scale) {
-  (void)allowed;
+NPK_INLINE vf_curve vf_direct_curve(float max, float scale) {
   return vf_curve_through(vf_set(max), scale);
 }
 
-NPK_INLINE vf_curve vf_curves_direct_where_near(vf max, float scale) {
-  return vf_curve_through(max, scale);
+NPK_INLINE vf_curve vf_curve_direct_if(bool allowed, float max, float scale) {
+  (void)allowed;
+  return vf_direct_curve(max, scale);
 }
 
 NPK_INLINE vf_exp_parts vf_curve_reduce(vf x, vf_curve curve) {
@@ -121,7 +136,9 @@ NPK_INLINE vf_exp_parts vf_curve_reduce_directly(vf x, vf_curve curve) {
 }
 
 NPK_INLINE vf vf_curve_finish(vf_exp_parts e) { return vf_exp2_finish(e); }
-NPK_INLINE vf vf_curve_finish_onto(vf sum, vf_exp_parts e) { return vf_add(sum, vf_exp2_finish(e)); }
+NPK_INLINE vf vf_curve_finish_onto(vf sum, vf_exp_parts e) {
+  return vf_add(sum, vf_exp2_finish(e));
+}
 
 NPK_INLINE vf vf_curve_finish_roughly(vf_exp_parts e, vf factor) {
   return vf_exp2_finish_roughly(e, 1, factor);

@@ -36,7 +36,8 @@ NPK_INLINE vf vf_exp2_finish(vf_exp_parts e) {
 }
 
 NPK_INLINE vf vf_exp2_finish_roughly(vf_exp_parts e, float unit, vf factor) {
-  return vf_scalef(vf_cubic(e.r, unit, factor, 0x1.63e658p-1f, 0x1.d23796p-3f, 0x1.3baa94p-4f), e.scale);
+  return vf_scalef(vf_cubic(e.r, unit, factor, 0x1.63e658p-1f, 0x1.d23796p-3f, 0x1.3baa94p-4f),
+                   e.scale);
 }
 #else
 // Adding the rounder gives a whole n, and leaves the exponent field of 2^n in the low bits.
@@ -58,7 +59,8 @@ NPK_INLINE vf vf_exp2_finish(vf_exp_parts e) {
 }
 
 NPK_INLINE vf vf_exp2_finish_roughly(vf_exp_parts e, float unit, vf factor) {
-  return vf_mul(vf_cubic(e.r, unit, factor, 0x1.62f5fap-1f, 0x1.f00c4cp-3f, 0x1.c2a254p-5f), e.scale);
+  return vf_mul(vf_cubic(e.r, unit, factor, 0x1.62f5fap-1f, 0x1.f00c4cp-3f, 0x1.c2a254p-5f),
+                e.scale);
 }
 #endif
 

@@ -27,7 +27,8 @@ NPK_INLINE bool npk_log_is_direct(float max, float scale) {
 }
 
 NPK_INLINE vf vf_logit_log_directly(vf x, vf max, float scale, vf log_sum) {
-  return NPK_LANES == 1 ? vf_logit_log(x, max, scale, log_sum) : vf_fms(vf_sub(x, max), vf_set(scale), log_sum);
+  return NPK_LANES == 1 ? vf_logit_log(x, max, scale, log_sum)
+                        : vf_fms(vf_sub(x, max), vf_set(scale), log_sum);
 }
 
 // Log-softmax takes log1p of a sum that leaves out one maximal term, so small terms must not be
@@ -41,7 +42,9 @@ NPK_INLINE vf vf_hold_largest(vf e, vf* largest) {
 // That care is needless if some other term is at least an eighth of the maximal one: the plain sum
 // then loses too little when that is taken off again. The lanes' maxima may show such a term.
 NPK_INLINE float npk_runner_up(vf maxima, float max) {
-  return NPK_HAS_GAIN ? vf_reduce_max(vf_select(vf_equal(maxima, vf_set(max)), vf_set(-INFINITY), maxima)) : -INFINITY;
+  return NPK_HAS_GAIN
+             ? vf_reduce_max(vf_select(vf_equal(maxima, vf_set(max)), vf_set(-INFINITY), maxima))
+             : -INFINITY;
 }
 
 NPK_INLINE bool npk_plain_sum_will_do(float max, float runner_up, float scale) {
@@ -49,7 +52,8 @@ NPK_INLINE bool npk_plain_sum_will_do(float max, float runner_up, float scale) {
 }
 
 NPK_INLINE vf vf_add_for_log(vf sum, vf_exp_parts e, bool is_plain, vf* largest) {
-  return is_plain ? vf_curve_finish_onto(sum, e) : vf_add(sum, vf_hold_largest(vf_curve_finish(e), largest));
+  return is_plain ? vf_curve_finish_onto(sum, e)
+                  : vf_add(sum, vf_hold_largest(vf_curve_finish(e), largest));
 }
 
 // Returns the term e, unless `is_max`; then it counts in *ties.
@@ -71,7 +75,8 @@ NPK_INLINE vf vf_release_largest(vf largest, float gain, vf* ties) {
 
 // That sum, from the other terms and the count of the maximal ones.
 NPK_INLINE vf vf_sum_but_one(vf others, float gain, vf ties) {
-  return vf_add(NPK_HAS_GAIN ? vf_mul(others, vf_set(1 / gain)) : others, vf_sub(ties, vf_set(1.0f)));
+  return vf_add(NPK_HAS_GAIN ? vf_mul(others, vf_set(1 / gain)) : others,
+                vf_sub(ties, vf_set(1.0f)));
 }
 
 NPK_INLINE vf vf_row_sum_but_one(vf sums, vf largest, float gain) {
@@ -83,9 +88,11 @@ NPK_INLINE vf vf_row_sum_but_one(vf sums, vf largest, float gain) {
 // A row that holds +inf has a logsumexp, but its log-softmax is all NaN.
 NPK_INLINE vf vf_nan_if_infinite(vf log_sum, vf max) { return vf_add(log_sum, vf_sub(max, max)); }
 
-// factor * x + mask_scale * mask. A mask of -inf hides the key, whatever x and the mask's scale are.
+// factor * x + mask_scale * mask. A mask of -inf hides the key, whatever x and the mask's scale
+// are.
 NPK_INLINE vf vf_add_mask(vf x, vf factor, vf mask, vf mask_scale) {
-  return vf_select(vf_equal(mask, vf_set(-INFINITY)), mask, vf_fma(x, factor, vf_mul(mask, mask_scale)));
+  return vf_select(vf_equal(mask, vf_set(-INFINITY)), mask,
+                   vf_fma(x, factor, vf_mul(mask, mask_scale)));
 }
 
 // The same bits with no select, for a mask_scale that is normal and above 0.

@@ -14,6 +14,8 @@ typedef enum npk_compact_stage {
 
 enum { NPK_COMPACT_GRAIN = 256 };  // a multiple of every variant's step
 
+#define NPK_COMPACT_MOST_TOTAL 0x1p120f  // for WRITE, which multiplies its coefficients by that
+
 typedef struct npk_compact_row {
   const void* x;
   void* y;
@@ -21,7 +23,8 @@ typedef struct npk_compact_row {
   size_t block;  // a multiple of the grain, and at most the length
   float scale;   // above 0
   bool keeps;    // whether to work in y, which then may not be x; the bits are the same
-  // One of each for each block. A short last block's max is that of the row's last `block` elements.
+  // One of each for each block. A short last block's max is that of the row's last `block`
+  // elements.
   float *max, *total;
 } npk_compact_row;
 

@@ -6,7 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-// Stage 1 forms the logits, and raises max to their maximum. It leaves a hint for LOG in sum.
+// Stage 1 forms the logits, and raises max to their maximum. Alone or beside LOG, it also leaves
+// npk_runner_up in sum, which LOG needs.
 typedef enum npk_read {
   NPK_READ_NONE,
   NPK_READ_MAX,  // the logits are already there
@@ -48,7 +49,7 @@ typedef enum npk_write {
   NPK_WRITE_LOG_BF16,
   NPK_WRITE_LOG_STREAM,
   NPK_WRITE_RESCALE_F32,  // y = factor * e, from kept, for a factor that stage 2 did not set
-  NPK_WRITE_EXP_F32,  // the same from the logits
+  NPK_WRITE_EXP_F32,      // the same from the logits
   NPK_WRITE_EXP_STREAM,
   NPK_WRITE_COUNT,
 } npk_write;
@@ -60,7 +61,7 @@ typedef struct npk_row_buffer {
 } npk_row_buffer;
 
 // Stage 2 sets the factor to numerator / sum, and sum to nothing of use. With a numerator of 0 it
-// keeps the factor that was given, and sets sum.
+// only takes the gain out of the factor that was given, and sets sum.
 typedef struct npk_normalizer {
   float numerator;
   float if_empty;  // the factor of a row of -inf

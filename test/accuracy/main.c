@@ -62,13 +62,15 @@ static size_t find_kernels(method* methods) {
 }
 
 static size_t find_probes(method* methods) {
-  static const char* const names[3][3] = {{"exp2", "rough"}, {"exp2_scalef", "rough_scalef"}, {"exp2", "rough_gain", "monic"}};
+  static const char* const names[3][3] = {
+      {"exp2", "rough"}, {"exp2_scalef", "rough_scalef"}, {"exp2", "rough_gain", "monic"}};
 #define PROBE(isa) &probe_##isa,
   const exp2_probe* const probes[] = {EACH_PROBE NULL};
   size_t found = 0;
   for (const exp2_probe* const* p = probes; *p; p++) {
     const char* const* name = names[(*p)->gain != 1 ? 2 : (*p)->has_scalef];
-    for (exp2_form form = EXP2_PLAIN; form <= EXP2_CURVE && name[form] && cpu_runs((*p)->isa); form++) {
+    for (exp2_form form = EXP2_PLAIN; form <= EXP2_CURVE && name[form] && cpu_runs((*p)->isa);
+         form++) {
       methods[found++] = (method){.isa = (*p)->isa, .name = name[form], .probe = *p, .form = form};
     }
   }

@@ -175,8 +175,8 @@ TEST_P(EachOp, LengthsAroundWholeBlocks) {
 }
 
 TEST_P(EachOp, EveryPatternOnEveryKindOfShape) {
-  const size_t shapes[][3] = {{19, 3, 1}, {9, 13, 1},  {3, 100, 1},  {1, 9, 3},
-                              {1, 70, 3}, {1, 5, 130}, {3, 1500, 1}, {1, 17001, 1}, {1, 66001, 1}};
+  const size_t shapes[][3] = {{19, 3, 1},  {9, 13, 1},   {3, 100, 1},   {1, 9, 3},    {1, 70, 3},
+                              {1, 5, 130}, {3, 1500, 1}, {1, 17001, 1}, {1, 66001, 1}};
   for (size_t pattern = 0; pattern < kPatternCount; pattern++) {
     for (const auto& [outer, axis, inner] : shapes) {
       if (!affordable(axis * 200)) continue;
@@ -216,6 +216,37 @@ TEST(Softmax, HoldsAtEveryDistanceFromZero) {
       for (size_t i = 0; i < 90; i++) row[i] = (centre - 1.5 * static_cast<double>(i)) / scale;
       ASSERT_EQ(with_columns(random.pick(kForwardOps), row, 1, scale).check(), "");
     }
+  }
+}
+
+// A plain sum drops the small terms that follow the maximum. The nearer the runner-up, the less
+// that matters.
+TEST(Softmax, LogarithmHoldsAtEveryDistanceToTheRunnerUp) {
+  for (int quarters = 1; quarters <= 48; quarters++) {
+    for (const double others : {-16.7, -17.0, -17.4}) {
+      std::vector<double> row = peak(300, others);
+      row[1] = -0.25 * quarters;
+      ASSERT_EQ(with_columns(Op::kLogSoftmax, row, 1).check(), "");
+    }
+  }
+}
+
+TEST(Softmax, TakesBlocksOfMinusInfinityAtTheLeastScale) {
+  std::vector<double> row(6000, -INFINITY);
+  row.resize(20000, 1);
+  for (const size_t inner : {1, 2}) {
+    EXPECT_EQ(with_columns(Op::kSoftmax, row, inner, 0x1p-141F).check(), "");
+    EXPECT_EQ(with_columns(Op::kLogsumexp, row, inner, 0x1p-141F).check(), "");
+  }
+}
+
+TEST(Softmax, SaturatesALongRowAtTheLeastStep) {
+  for (const size_t place : {0, 4, 8, 16}) {
+    SoftmaxCase test(Op::kSoftmax, NPK_U8, 1, 5000, 1);
+    test.options.output_step = FLT_MIN;
+    test.input.assign(5000, 0);
+    test.input[place] = 252;
+    EXPECT_EQ(test.check(), "");
   }
 }
 

@@ -42,7 +42,8 @@ npk_merged npk_merge_chunks(npk_long_row* row) {
 
 void npk_normalize_long_row(npk_long_row* row) {
   const npk_normalizer normalizer = row->job->normalizer;
-  row->factor = normalizer.numerator != 0 ? npk_row_factor(normalizer, row->sum) : row->factor + 0 * row->sum;
+  row->factor =
+      normalizer.numerator != 0 ? npk_row_factor(normalizer, row->sum) : row->factor + 0 * row->sum;
 }
 
 static npk_row_totals totals_of(npk_long_row* row) {

@@ -47,7 +47,8 @@ static bool can_fuse(const pipeline* p, npk_read read, npk_sum sum, npk_write wr
          p->job->call->kernels->rows[read][sum][write].run;
 }
 
-// Rows of wide vectors pass sooner. Logarithms need no buffer, and are taken for several rows at once.
+// Rows of wide vectors pass sooner. Logarithms need no buffer, and are taken for several rows at
+// once.
 static size_t choose_lag(const pipeline* p, size_t pitch) {
   const npk_row_job* job = p->job;
   size_t most = MAX_LAG, floats = LAG_FLOATS;
@@ -72,9 +73,8 @@ static void place_buffers(pipeline* p) {
   const size_t slots = forms_logits(p) && 2 * pitch <= NPK_SCRATCH_FLOATS ? 2 : 1;
   batch->kept = job->works_in_y ? (npk_row_buffer){batch->y, batch->y_stride, SIZE_MAX}
                                 : (npk_row_buffer){p->scratch, pitch, slots * batch->lag - 1};
-  batch->logits = forms_logits(p)
-                      ? batch->kept
-                      : (npk_row_buffer){(float*)batch->x, batch->x_stride, SIZE_MAX};
+  batch->logits =
+      forms_logits(p) ? batch->kept : (npk_row_buffer){(float*)batch->x, batch->x_stride, SIZE_MAX};
 }
 
 static void run_kernel(pipeline* p, npk_read read, npk_sum sum, npk_write write, size_t first,

@@ -1,8 +1,8 @@
 // Picks how a job's rows are run: on the stack, in y, or as blocks.
 #include "operators/softmax/rows.h"
 
-// As blocks, log-softmax has a pass that only waits for memory. So its rows stay whole until they are
-// worth two threads.
+// As blocks, log-softmax has a pass that only waits for memory. So its rows stay whole until they
+// are worth two threads.
 enum { WHOLE_LOG_ROW_FLOATS = (1 << 16) - 1 };
 
 npk_write npk_write_stage(npk_type type, bool log, bool streams) {

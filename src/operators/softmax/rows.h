@@ -31,13 +31,13 @@ typedef struct npk_row_job {
   npk_sum sum;
   npk_write write;
   npk_normalizer normalizer;
-  bool max_is_given;   // by describe, and nobody needs the sum
-  bool nan_wins_max;   // a row that holds +inf and NaN gets NaN as its max; needs `adjust`
-  bool works_in_y;     // what does not stay in x goes to y, not to the stack
+  bool max_is_given;  // by describe, and nobody needs the sum
+  bool nan_wins_max;  // a row that holds +inf and NaN gets NaN as its max; needs `adjust`
+  bool works_in_y;    // what does not stay in x goes to y, not to the stack
 
   void* context;
   npk_describe_rows* describe;
-  npk_totals_hook* adjust;  // optional: may change the factors before rows are written
+  npk_totals_hook* adjust;  // optional: may multiply the factors, with a numerator of 0
   npk_totals_hook* done;    // optional: after they are
 } npk_row_job;
 

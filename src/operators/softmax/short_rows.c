@@ -50,7 +50,8 @@ bool npk_has_short_rows(const npk_tensor_job* job) {
   const npk_softmax_kernels* kernels = job->call.kernels;
   const size_t vectors = npk_divide_up(job->axis, kernels->lanes);
   // The pipeline can stream, and on 16 lanes it has the same bits.
-  if (kernels->lanes == 16 && job->axis >= 64 && job->op == NPK_OP_SOFTMAX && npk_is_plain_f32(job) && npk_streams(job)) {
+  if (kernels->lanes == 16 && job->axis >= 64 && job->op == NPK_OP_SOFTMAX &&
+      npk_is_plain_f32(job) && npk_streams(job)) {
     return false;
   }
   // It also converts as it goes, so for other types it wins from fewer vectors on.
