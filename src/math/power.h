@@ -8,7 +8,11 @@
 // d * r, for an estimate r of d^-1/2. Where d is infinite, r is 0; this is then tiny and not NaN,
 // so every correction below stays finite and leaves that exact 0 alone.
 NPK_INLINE vf vf_root_from_estimate(vf d, vf r) {
+#ifdef NPK_MAX_DROPS_FIRST_NAN
+  return vf_max(vf_mul(d, r), vf_set(FLT_MIN));
+#else
   return vf_fma(vf_at_most(d, vf_set(FLT_MAX)), r, vf_set(FLT_MIN));
+#endif
 }
 
 // Newton's step doubles the correct bits of r.

@@ -6,6 +6,7 @@
 //   NPK_HAS_F16             1 if it has vf_load_f16(p, n) and vf_store_f16(p, n, v)
 //   NPK_HAS_SCALEF          1 if it has vf_scalef(a, b) = a * 2^floor(b), and vf_fraction(a) =
 //                           a - floor(a), which is 0 for an infinity
+//   NPK_MAX_DROPS_FIRST_NAN defined if vf_max(NaN, b) is b
 //   NPK_RSQRT_BITS          the correct bits of vf_rsqrt_estimate
 //
 // Memory. These touch exactly n elements, 1 <= n <= NPK_LANES, at any alignment. The constant

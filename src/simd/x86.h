@@ -5,6 +5,8 @@
 
 #include "simd/bytes.h"
 
+#define NPK_MAX_DROPS_FIRST_NAN
+
 // 1 <= size <= 16.
 NPK_INLINE __m128i x86_load_bytes(const void* p, size_t size) {
   if (size == 16) {
