@@ -2,7 +2,7 @@
 // depends on nothing outside one slab.
 #include "operators/softmax/columns.h"
 
-enum { FOLDED_WIDTH = 64, MIN_TRANSPOSED_SLABS = 4, MIN_CHUNK_FLOATS = 1 << 15 };
+enum { FOLDED_WIDTH = 64, MIN_GATHERED_SLABS = 4, MIN_CHUNK_FLOATS = 1 << 15 };
 
 static size_t widest_strip(const npk_column_plan* p) {
   if (p->job->inner < NPK_LINE_FLOATS) {  // the plan has made sure that these fit
@@ -31,8 +31,10 @@ void npk_run_columns(npk_tensor_job* job) {
   const size_t slab = npk_size_multiply(job->axis, job->inner);
   // For a few columns, even half a vector's worth of slabs is a gain.
   const bool small_slab = slab <= p.capacity / NPK_LINE_FLOATS * (job->inner < 6 ? 2 : 1);
-  if (small_slab && job->outer >= MIN_TRANSPOSED_SLABS) {
-    npk_run_tasks(threads, job->outer, slab, npk_run_transposed_slabs, &p);
+  // A slab of a few rows that must be converted anyway has too little work to go alone.
+  const bool gathers = small_slab || (npk_copies_slabs(job) && !npk_is_plain_f32(job) && job->axis <= 4 && slab <= p.capacity / 2);
+  if (gathers && job->outer >= MIN_GATHERED_SLABS) {
+    npk_run_tasks(threads, job->outer, slab, npk_run_gathered_slabs, &p);
     return;
   }
 

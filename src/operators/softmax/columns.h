@@ -1,5 +1,5 @@
 // Every operator down the columns of a tensor. Too few columns to fill vectors get more:
-//   a small [axis, inner] slab is transposed with its fellows, so that the slabs become columns;
+//   a small [axis, inner] slab is gathered with its fellows, so that all of them make one tile;
 //   a long narrow axis is folded, so that several of its rows lie side by side as one.
 #pragma once
 
@@ -23,8 +23,13 @@ typedef struct npk_column_plan {
 } npk_column_plan;
 
 // The context of these is the plan, and their units are slabs, strips and slabs.
-npk_work npk_run_transposed_slabs, npk_run_strips;
+npk_work npk_run_gathered_slabs, npk_run_strips;
 npk_long_row_work npk_run_chunked_slab;
+
+// Whether a slab's rows fill vectors well enough to be moved as they are.
+static inline bool npk_copies_slabs(const npk_tensor_job* job) {
+  return 2 * job->inner >= 3 * job->call.kernels->lanes;
+}
 
 static inline size_t npk_output_rows(const npk_tensor_job* job, size_t rows) {
   return job->op == NPK_OP_LOGSUMEXP ? 1 : rows;

@@ -24,7 +24,30 @@ static void transpose_slabs(const npk_tensor_job* job, const npk_view* view, siz
   }
 }
 
-void npk_run_transposed_slabs(void* argument, size_t begin, size_t end) {
+// The same with an [axis, slabs, inner] buffer, which needs no shuffles.
+static void copy_slabs(const npk_tensor_job* job, const npk_view* view, size_t first, size_t slabs,
+                       const float* buffer) {
+  const bool out = view == &job->y;
+  const size_t axis = out ? npk_output_rows(job, job->axis) : job->axis;
+  const size_t n = job->inner;
+  for (size_t row = 0; row < axis; row++, buffer += n * slabs) {
+    void* data = npk_at(view, first, row, 0);
+    if (out) {
+      npk_convert(&job->call, NPK_F32, view->type,
+                  (npk_block_copy){slabs, n, buffer, n, data, view->outer_stride, job->output_factor});
+    } else {
+      npk_convert(&job->call, view->type, NPK_F32,
+                  (npk_block_copy){slabs, n, data, view->outer_stride, (float*)buffer, n, job->call.read_factor});
+    }
+  }
+}
+
+static void move_slabs(const npk_tensor_job* job, const npk_view* view, size_t first, size_t slabs,
+                       const float* buffer) {
+  (npk_copies_slabs(job) ? copy_slabs : transpose_slabs)(job, view, first, slabs, buffer);
+}
+
+void npk_run_gathered_slabs(void* argument, size_t begin, size_t end) {
   const npk_column_plan* p = argument;
   const npk_tensor_job* job = p->job;
   alignas(64) float buffer[NPK_SCRATCH_FLOATS];
@@ -35,11 +58,11 @@ void npk_run_transposed_slabs(void* argument, size_t begin, size_t end) {
     npk_column_tile tile = {.rows = job->axis, .width = job->inner * slabs};
     tile.scale = job->call.scale;
     npk_use_buffer(p, &tile, buffer, tile.width);
-    transpose_slabs(job, &job->x, first, slabs, tile.x);
+    move_slabs(job, &job->x, first, slabs, tile.x);
     if (npk_is_backward(job->op)) {
-      transpose_slabs(job, &job->dy, first, slabs, tile.dy);
+      move_slabs(job, &job->dy, first, slabs, tile.dy);
     }
     npk_run_column_kernel(job, NPK_STAGE_WHOLE, &tile);
-    transpose_slabs(job, &job->y, first, slabs, tile.y);
+    move_slabs(job, &job->y, first, slabs, tile.y);
   }
 }
