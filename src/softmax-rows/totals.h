@@ -1,7 +1,7 @@
-// The end of stage 2: from a row's sums, lane by lane, to its totals in the batch.
+// The end of stage 2, which waits until a row's last exponentials are done.
 #pragma once
 
-#include "math/logits.h"
+#include "math/log.h"
 #include "softmax-rows/kernel.h"
 
 typedef struct vf_row_sums {
