@@ -74,8 +74,8 @@ static inline float npk_row_factor(npk_normalizer normalizer, float sum) {
 enum { NPK_BATCH_ROWS = 96 };
 
 // PLAIN with MAX fetches y into the cache for a later pass, unless y is NULL.
-// Only `length` elements from `begin` on are touched in each row. An element is used by stage 3,
-// then stage 2, then stage 1, so any two of x, logits, kept and y may be the same.
+// Only `length` elements from `begin` on are touched in each row. Any two of x, logits, kept and y
+// may be the same. Stage 3 uses an element first, so either other stage may store over its row.
 typedef struct npk_row_batch {
   const void* x;  // NULL to read the logits so far
   void* y;

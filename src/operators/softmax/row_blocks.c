@@ -2,7 +2,8 @@
 #include "operators/softmax/long_rows.h"
 
 enum { BLOCK = NPK_SCRATCH_FLOATS / 2 };
-// A row this short and its result fit the second-level cache, where blocks twice as long pay.
+// A row this short and its result fit the second-level cache. On 16 lanes, blocks twice as long pay
+// there.
 enum { CACHED_FLOATS = 1 << 16 };
 
 typedef struct pass {
@@ -154,7 +155,8 @@ void npk_run_blocks_in_pipeline(npk_long_row* row) {
   // Each block's exponentials in y need its own max to be kept, so there it must be a chunk.
   const bool works_in_y = should_work_in_y(row);
   const size_t chunk = npk_round_up(npk_divide_up(npk_max(row->length, 1), NPK_MAX_CHUNKS), BLOCK);
-  row->block = works_in_y ? chunk * (row->length <= CACHED_FLOATS ? 2 : 1) : BLOCK;
+  const bool doubles = row->length <= CACHED_FLOATS && job->call->kernels->lanes == 16;
+  row->block = works_in_y ? chunk * (doubles ? 2 : 1) : BLOCK;
   row->blocks = npk_max(npk_divide_up(row->length, row->block), 1);
   row->chunk_blocks = npk_divide_up(chunk, row->block);
   row->chunks = npk_divide_up(row->blocks, row->chunk_blocks);
