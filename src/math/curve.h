@@ -70,7 +70,7 @@ NPK_INLINE vf_exp_parts vf_curve_reduce_directly(vf x, vf_curve curve) {
   x = vf_at_least(x, curve.floor);
   const vf rounded = vf_fma(x, curve.slope, curve.rounder);
   return (vf_exp_parts){vf_from_bits(vi_shift_left(vf_bits(rounded), 23)),
-                        vf_fms(x, curve.slope, vf_sub(rounded, curve.rounder))};
+                        vf_fma(x, curve.slope, vf_sub(curve.rounder, rounded))};
 }
 
 NPK_INLINE vf_exp_parts vf_curve_reduce(vf x, vf_curve curve) {
