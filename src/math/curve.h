@@ -35,7 +35,8 @@ NPK_INLINE vf_curve vf_curve_of_rounder(vf rounder, float scale) {
 
 NPK_INLINE vf_curve vf_curve_about(vf pivot, vf top, float scale, bool is_direct) {
   const vf slope = vf_set(scale * (NPK_LOG2_E / 4));
-  vf_curve curve = vf_curve_of_rounder(vf_fnma(top, slope, vf_set(NPK_QUARTER_ROUNDER + 127.0f / 4)), scale);
+  vf_curve curve =
+      vf_curve_of_rounder(vf_fnma(top, slope, vf_set(NPK_QUARTER_ROUNDER + 127.0f / 4)), scale);
   curve.pivot = pivot;
   curve.top = top;
   curve.is_direct = is_direct;
@@ -53,17 +54,21 @@ NPK_INLINE vf_curve vf_direct_curve(float max, float scale) {
 }
 
 // Below this |max|, the floor is finite, and exact enough.
-NPK_INLINE float npk_direct_limit(float scale) { return 0x1p19f / (scale > 0x1p-100f ? scale : 0x1p-100f); }
+NPK_INLINE float npk_direct_limit(float scale) {
+  return 0x1p19f / (scale > 0x1p-100f ? scale : 0x1p-100f);
+}
 
 NPK_INLINE vf_curve vf_curve_direct_if(bool allowed, float max, float scale) {
-  return allowed && fabsf(max) < npk_direct_limit(scale) ? vf_direct_curve(max, scale) : vf_curve_through(vf_set(max), scale);
+  return allowed && fabsf(max) < npk_direct_limit(scale) ? vf_direct_curve(max, scale)
+                                                         : vf_curve_through(vf_set(max), scale);
 }
 
 // The same where each lane has a row of its own, and so decides by itself.
 NPK_INLINE vf_curve vf_curves_direct_where_near(vf max, float scale) {
   const vm is_near = vf_less(vf_abs(max), vf_set(npk_direct_limit(scale)));
   const vf pivot = vf_select(is_near, vf_set(0.0f), max);
-  return vf_curve_about(pivot, vf_keep(is_near, max), scale, !vm_any(vf_less(vf_keep(is_near, vf_set(1.0f)), vf_set(1.0f))));
+  return vf_curve_about(pivot, vf_keep(is_near, max), scale,
+                        !vm_any(vf_less(vf_keep(is_near, vf_set(1.0f)), vf_set(1.0f))));
 }
 
 NPK_INLINE vf_exp_parts vf_curve_reduce_directly(vf x, vf_curve curve) {

@@ -41,8 +41,9 @@ typedef struct npk_column_tile {
   size_t y_stride;
   float* kept;  // NPK_WHOLE_ROWS * NPK_COLUMN_STEP floats for WHOLE to work in, or NULL for y
   float scale;  // above 0, except for backward
-  // [width] each. max starts at -FLT_MAX and the rest at 0. The total, times the gain, is sum + run; for the two
-  // logarithms it leaves out as many maximal terms as ties says, and softmax works in ties.
+  // [width] each. max starts at -FLT_MAX and the rest at 0. The total, times the gain, is sum +
+  // run; for the two logarithms it leaves out as many maximal terms as ties says, and softmax works
+  // in ties.
   float *max, *sum, *run, *ties;
   float* factor;  // [width], for WRITE and SCALE to work in
 } npk_column_tile;

@@ -107,7 +107,7 @@ static void measure_block(const function* f, method* methods, size_t count, cons
     const double gain = m->form == EXP2_PLAIN ? 1 : m->probe->gain;
     for (size_t i = 0; i < BLOCK; i++) {
       const double expected = gain * exact[i];
-      if (expected >= FLT_MIN) {
+      if (expected >= FLT_MIN || y[i] > FLT_MIN) {
         note(&m->relative, fabs(y[i] - expected) / expected, x[i]);
         note(&m->ulps, fabs(y[i] - expected) * 0x1p23 / binade(expected), x[i]);
       } else if (!(y[i] >= 0 && y[i] <= (expected == 0 ? 0 : FLT_MIN))) {

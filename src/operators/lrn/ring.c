@@ -4,7 +4,7 @@
 
 enum {
   MAX_TILE = 768,           // keeps the ring and the rows in flight in a first cache of 48 KiB
-  SMALL_TILE = 512,  // and in one of 32 KiB, which CPUs with narrower vectors mostly have
+  SMALL_TILE = 512,         // and in one of 32 KiB, which CPUs with narrower vectors mostly have
   MIN_SHARE_OF_ROW = 1536,  // threads that write less of a row in place are slower than one
 };
 
@@ -148,7 +148,8 @@ void npk_lrn_walk_ring(const npk_lrn_job* job) {
   const size_t spare = walk.plain_terms ? 0 : MAX_TILE + NPK_LRN_STAGE_HALO + NPK_LRN_SLACK;
   const size_t room =
       (NPK_LRN_SCRATCH - NPK_LRN_GRANULE - spare) / npk_lrn_taps(&walk.rows) - slack;
-  const size_t widest = npk_min(job->kernels->lanes == 16 ? MAX_TILE : SMALL_TILE, room - room % NPK_LRN_GRANULE);
+  const size_t widest =
+      npk_min(job->kernels->lanes == 16 ? MAX_TILE : SMALL_TILE, room - room % NPK_LRN_GRANULE);
 
   // Threads that write side by side lose lines to each other's prefetchers. So each takes just one
   // share, and takes whole rows if it can, though it must then make its first windows anew.

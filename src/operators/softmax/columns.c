@@ -32,7 +32,8 @@ void npk_run_columns(npk_tensor_job* job) {
   // For a few columns, even half a vector's worth of slabs is a gain.
   const bool small_slab = slab <= p.capacity / NPK_LINE_FLOATS * (job->inner < 6 ? 2 : 1);
   // A slab of a few rows that must be converted anyway has too little work to go alone.
-  const bool gathers = small_slab || (npk_copies_slabs(job) && !npk_is_plain_f32(job) && job->axis <= 4 && slab <= p.capacity / 2);
+  const bool gathers = small_slab || (npk_copies_slabs(job) && !npk_is_plain_f32(job) &&
+                                      job->axis <= 4 && slab <= p.capacity / 2);
   if (gathers && job->outer >= MIN_GATHERED_SLABS) {
     npk_run_tasks(threads, job->outer, slab, npk_run_gathered_slabs, &p);
     return;

@@ -32,7 +32,8 @@ static void run_pass(npk_long_row* row, npk_compact_stage stage) {
 bool npk_try_compact_row(npk_long_row* row) {
   const npk_row_job* job = row->job;
   if (job->sum != NPK_SUM_ROUGH || job->x_type != job->y_type || !npk_x_holds_logits(job) ||
-      job->max_is_given || row->length < NPK_COMPACT_GRAIN || job->normalizer.numerator > NPK_COMPACT_MOST_TOTAL) {
+      job->max_is_given || row->length < NPK_COMPACT_GRAIN ||
+      job->normalizer.numerator > NPK_COMPACT_MOST_TOTAL) {
     return false;
   }
   const size_t blocks = npk_min(npk_divide_up(row->length, BLOCK), NPK_MAX_CHUNKS);

@@ -33,11 +33,13 @@ static void copy_slabs(const npk_tensor_job* job, const npk_view* view, size_t f
   for (size_t row = 0; row < axis; row++, buffer += n * slabs) {
     void* data = npk_at(view, first, row, 0);
     if (out) {
-      npk_convert(&job->call, NPK_F32, view->type,
-                  (npk_block_copy){slabs, n, buffer, n, data, view->outer_stride, job->output_factor});
+      npk_convert(
+          &job->call, NPK_F32, view->type,
+          (npk_block_copy){slabs, n, buffer, n, data, view->outer_stride, job->output_factor});
     } else {
       npk_convert(&job->call, view->type, NPK_F32,
-                  (npk_block_copy){slabs, n, data, view->outer_stride, (float*)buffer, n, job->call.read_factor});
+                  (npk_block_copy){slabs, n, data, view->outer_stride, (float*)buffer, n,
+                                   job->call.read_factor});
     }
   }
 }
