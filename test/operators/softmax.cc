@@ -175,8 +175,8 @@ TEST_P(EachOp, LengthsAroundWholeBlocks) {
 }
 
 TEST_P(EachOp, EveryPatternOnEveryKindOfShape) {
-  const size_t shapes[][3] = {{19, 3, 1},  {9, 13, 1},   {3, 100, 1},   {1, 9, 3},    {1, 70, 3},
-                              {1, 5, 130}, {3, 1500, 1}, {1, 17001, 1}, {1, 66001, 1}};
+  const size_t shapes[][3] = {{19, 3, 1}, {9, 13, 1},  {3, 100, 1},  {1, 9, 3},
+                              {1, 70, 3}, {1, 5, 130}, {3, 1500, 1}, {1, 17001, 1}};
   for (size_t pattern = 0; pattern < kPatternCount; pattern++) {
     for (const auto& [outer, axis, inner] : shapes) {
       if (!affordable(axis * 200)) continue;
@@ -228,6 +228,18 @@ TEST(Softmax, LogarithmHoldsAtEveryDistanceToTheRunnerUp) {
       row[1] = -0.25 * quarters;
       ASSERT_EQ(with_columns(Op::kLogSoftmax, row, 1).check(), "");
     }
+  }
+}
+
+// Shorter rows of log-softmax are not cut into blocks.
+TEST(Softmax, EveryPatternOnALogRowOfManyBlocks) {
+  Random random(6);
+  for (size_t pattern = 0; pattern < kPatternCount; pattern++) {
+    if (!affordable(2000000) && !random.one_in(8)) continue;
+    SoftmaxCase test(Op::kLogSoftmax, NPK_F32, 1, 66001, 1);
+    test.conditions = Conditions::draw(random);
+    test.fill(static_cast<Pattern>(pattern), random);
+    ASSERT_EQ(test.check(), "") << "pattern " << pattern;
   }
 }
 

@@ -88,8 +88,10 @@ TEST(SameBits, InAStreamedBatch) {
   const size_t elements = 3 << 20;
   if (!affordable(elements)) GTEST_SKIP() << "too large for NORMPACK_TEST_EFFORT";
   Random random(13);
-  for (const auto& [op, axis] :
-       {std::pair{Op::kSoftmax, 128}, {Op::kSoftmax, 4096}, {Op::kLogSoftmax, 70003}}) {
+  for (const auto& [op, axis] : {std::pair{Op::kSoftmax, 128},
+                                 {Op::kSoftmax, 4096},
+                                 {Op::kLogSoftmax, 20003},
+                                 {Op::kLogSoftmax, 70003}}) {
     SoftmaxCase few(op, NPK_F32, 5, axis, 1);
     few.fill(random);
     SoftmaxCase many = few;
