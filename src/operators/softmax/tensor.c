@@ -166,8 +166,8 @@ NPK_INLINE npk_status run(npk_op op, npk_type type, size_t outer, size_t axis, s
 
 npk_status npk_softmax(npk_type type, size_t outer, size_t axis, size_t inner, const void* x,
                        void* y, const npk_softmax_options* options) {
-  if (type == NPK_F32 && outer == 1 &&
-      inner == 1) {  // as constants, these spare most of the checks
+  // As constants, these spare most of the checks.
+  if (type == NPK_F32 && outer == 1 && inner == 1) {
     return run(NPK_OP_SOFTMAX, NPK_F32, 1, axis, 1, x, NULL, y, options);
   }
   return run(NPK_OP_SOFTMAX, type, outer, axis, inner, x, NULL, y, options);
