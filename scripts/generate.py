@@ -36,7 +36,7 @@ def staggered(isa: str, count: int, crowded: bool = False) -> list[tuple[int, ra
     Starting early hides latency, but AVX2 has the registers for only a few, and for fewer in a loop
     that is crowded with other constants.
     """
-    lead = (2 if crowded else 3) if isa == "avx2" else count
+    lead = (1 if crowded else 2) if isa == "avx2" else count
     return [(u, range(count)[u + lead if u else 0 : u + lead + 1]) for u in range(count)]
 
 

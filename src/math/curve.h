@@ -12,10 +12,7 @@
 #define NPK_HAS_GAIN (NPK_HAS_FMA && !NPK_HAS_SCALEF)
 
 #if NPK_HAS_GAIN
-// As exp2.h does, but in quarters, where the monic polynomial's gain is near 1. Its relative error
-// is below 1e-7; scripts/coefficients/curve.sollya made it.
-#define NPK_PLAIN_GAIN 0x1.78f084p-1f
-#define NPK_QUARTER_ROUNDER 0x1.8p21f
+#include "math/gain.h"
 
 typedef struct vf_curve {
   vf pivot;  // subtracted from x
@@ -27,7 +24,7 @@ typedef struct vf_curve {
 
 // Enough of a direct curve to reduce with.
 NPK_INLINE vf_curve vf_curve_of_rounder(vf rounder, float scale) {
-  const vf lowest = vf_sub(vf_set(NPK_QUARTER_ROUNDER), rounder);
+  const vf lowest = vf_sub(vf_set(NPK_GAIN_ROUNDER), rounder);
   return (vf_curve){.slope = vf_set(scale * (NPK_LOG2_E / 4)),
                     .rounder = rounder,
                     .floor = vf_mul(lowest, vf_set(4 * NPK_LN_2 / scale))};
@@ -36,7 +33,7 @@ NPK_INLINE vf_curve vf_curve_of_rounder(vf rounder, float scale) {
 NPK_INLINE vf_curve vf_curve_about(vf pivot, vf top, float scale, bool is_direct) {
   const vf slope = vf_set(scale * (NPK_LOG2_E / 4));
   vf_curve curve =
-      vf_curve_of_rounder(vf_fnma(top, slope, vf_set(NPK_QUARTER_ROUNDER + 127.0f / 4)), scale);
+      vf_curve_of_rounder(vf_fnma(top, slope, vf_set(NPK_GAIN_ROUNDER + 127.0f / 4)), scale);
   curve.pivot = pivot;
   curve.top = top;
   curve.is_direct = is_direct;
@@ -47,7 +44,7 @@ NPK_INLINE vf_curve vf_curve_through(vf max, float scale) {
   return vf_curve_about(max, vf_set(0.0f), scale, false);
 }
 
-// Unless the maximum is huge, the whole power of two nearest to it can go into the rounder. The
+// Unless the maximum is huge, the step nearest to it can go into the rounder. The
 // curve is then direct: it subtracts nothing. What is left of the maximum changes the gain.
 NPK_INLINE vf_curve vf_direct_curve(float max, float scale) {
   return vf_curve_about(vf_set(0.0f), vf_set(max), scale, true);
@@ -55,7 +52,7 @@ NPK_INLINE vf_curve vf_direct_curve(float max, float scale) {
 
 // Below this |max|, the floor is finite, and exact enough.
 NPK_INLINE float npk_direct_limit(float scale) {
-  return 0x1p19f / (scale > 0x1p-100f ? scale : 0x1p-100f);
+  return 0x1p18f / (scale > 0x1p-100f ? scale : 0x1p-100f);
 }
 
 NPK_INLINE vf_curve vf_curve_direct_if(bool allowed, float max, float scale) {
@@ -74,7 +71,7 @@ NPK_INLINE vf_curve vf_curves_direct_where_near(vf max, float scale) {
 NPK_INLINE vf_exp_parts vf_curve_reduce_directly(vf x, vf_curve curve) {
   x = vf_at_least(x, curve.floor);
   const vf rounded = vf_fma(x, curve.slope, curve.rounder);
-  return (vf_exp_parts){vf_from_bits(vi_shift_left(vf_bits(rounded), 23)),
+  return (vf_exp_parts){vf_power_of_step(rounded),
                         vf_fma(x, curve.slope, vf_sub(curve.rounder, rounded))};
 }
 
@@ -82,21 +79,13 @@ NPK_INLINE vf_exp_parts vf_curve_reduce(vf x, vf_curve curve) {
   return vf_curve_reduce_directly(vf_sub(x, curve.pivot), curve);
 }
 
-NPK_INLINE vf vf_monic(vf r) {
-  vf p = vf_add(r, vf_set(0x1.d2a462p0f));
-  p = vf_fma(r, p, vf_set(0x1.4ec46ep1f));
-  p = vf_fma(r, p, vf_set(0x1.6a327ep1f));
-  p = vf_fma(r, p, vf_set(0x1.054644p1f));
-  return vf_fma(r, p, vf_set(NPK_PLAIN_GAIN));
-}
-
-NPK_INLINE vf vf_curve_finish(vf_exp_parts e) { return vf_mul(vf_monic(e.r), e.scale); }
+NPK_INLINE vf vf_curve_finish(vf_exp_parts e) { return vf_mul(vf_gain_polynomial(e.r), e.scale); }
 NPK_INLINE vf vf_curve_finish_onto(vf sum, vf_exp_parts e) {
-  return vf_fma(vf_monic(e.r), e.scale, sum);
+  return vf_fma(vf_gain_polynomial(e.r), e.scale, sum);
 }
 
 NPK_INLINE vf vf_curve_finish_roughly(vf_exp_parts e, vf factor) {
-  return vf_exp2_finish_roughly(e, 4, vf_mul(factor, vf_set(NPK_PLAIN_GAIN)));
+  return vf_gain_finish_roughly(e, factor);
 }
 
 // It has the bits of the maximum's own term, so that no result can come out above 1.

@@ -6,6 +6,7 @@
 #define NPK_HAS_FMA 1
 #define NPK_HAS_F16 1
 #define NPK_HAS_SCALEF 0
+#define NPK_HAS_PICK 1
 
 typedef __m256i vi;
 
@@ -34,6 +35,11 @@ NPK_INLINE vi vi_join_high(vi low, vi high) {
 
 NPK_INLINE vi vi_lookup(const uint32_t* table, vi index) {
   return _mm256_i32gather_epi32((const int*)table, index, 4);
+}
+
+NPK_INLINE vi vi_pick(vi index, int a, int b, int c, int d) {
+  const vi table = _mm256_setr_epi32(a, b, c, d, a, b, c, d);
+  return vf_bits(_mm256_permutevar_ps(vf_from_bits(table), index));
 }
 
 // A byte index with its top bit set gives 0.

@@ -6,6 +6,8 @@
 //   NPK_HAS_F16             1 if it has vf_load_f16(p, n) and vf_store_f16(p, n, v)
 //   NPK_HAS_SCALEF          1 if it has vf_scalef(a, b) = a * 2^floor(b), and vf_fraction(a) =
 //                           a - floor(a), which is 0 for an infinity
+//   NPK_HAS_PICK            1 if one instruction does vi_pick(index, a, b, c, d), which
+//                           takes one of four constants by the low two bits of each lane
 //   NPK_MAX_DROPS_FIRST_NAN defined if vf_max(NaN, b) is b
 //   NPK_RSQRT_BITS          the correct bits of vf_rsqrt_estimate
 //
@@ -52,6 +54,10 @@
 #define NPK_VOCABULARY "simd/scalar.h"
 #endif
 #include NPK_VOCABULARY
+
+#ifndef NPK_HAS_PICK
+#define NPK_HAS_PICK 0
+#endif
 
 // Also takes the line from other cores, which would otherwise delay the store.
 NPK_INLINE void npk_prefetch_to_write(const void* p) {

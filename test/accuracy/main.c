@@ -62,13 +62,15 @@ static size_t find_kernels(method* methods) {
 }
 
 static size_t find_probes(method* methods) {
-  static const char* const names[3][3] = {
-      {"exp2", "rough"}, {"exp2_scalef", "rough_scalef"}, {"exp2", "rough_gain", "monic"}};
+  static const char* const names[4][3] = {{"exp2", "rough"},
+                                          {"exp2_scalef", "rough_scalef"},
+                                          {"exp2", "rough_gain", "monic"},
+                                          {"exp2", "rough_pick", "pick"}};
 #define PROBE(isa) &probe_##isa,
   const exp2_probe* const probes[] = {EACH_PROBE NULL};
   size_t found = 0;
   for (const exp2_probe* const* p = probes; *p; p++) {
-    const char* const* name = names[(*p)->gain != 1 ? 2 : (*p)->has_scalef];
+    const char* const* name = names[(*p)->gain != 1 ? 2 + (*p)->has_pick : (*p)->has_scalef];
     for (exp2_form form = EXP2_PLAIN; form <= EXP2_CURVE && name[form] && cpu_runs((*p)->isa);
          form++) {
       methods[found++] = (method){.isa = (*p)->isa, .name = name[form], .probe = *p, .form = form};
@@ -105,12 +107,13 @@ static void measure_block(const function* f, method* methods, size_t count, cons
       m->probe->run(BLOCK, x, y, m->form);
     }
     const double gain = m->form == EXP2_PLAIN ? 1 : m->probe->gain;
+    const double least = FLT_MIN * fmax(gain, 1);  // with or without the gain, a normal number
     for (size_t i = 0; i < BLOCK; i++) {
       const double expected = gain * exact[i];
-      if (expected >= FLT_MIN || y[i] > FLT_MIN) {
+      if (expected >= least || y[i] > least) {
         note(&m->relative, fabs(y[i] - expected) / expected, x[i]);
         note(&m->ulps, fabs(y[i] - expected) * 0x1p23 / binade(expected), x[i]);
-      } else if (!(y[i] >= 0 && y[i] <= (expected == 0 ? 0 : FLT_MIN))) {
+      } else if (!(y[i] >= 0 && y[i] <= (expected == 0 ? 0 : least))) {
         note(&m->relative, INFINITY, x[i]);
       }
     }

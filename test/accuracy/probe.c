@@ -17,4 +17,4 @@ static void run(size_t n, const float* t, float* y, exp2_form form) {
   }
 }
 
-const exp2_probe PROBE_NAME = {PROBE_ISA, NPK_HAS_SCALEF, NPK_PLAIN_GAIN, run};
+const exp2_probe PROBE_NAME = {PROBE_ISA, NPK_HAS_SCALEF, NPK_HAS_PICK, NPK_PLAIN_GAIN, run};

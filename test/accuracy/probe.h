@@ -9,7 +9,7 @@ typedef enum exp2_form { EXP2_PLAIN, EXP2_ROUGH, EXP2_CURVE } exp2_form;
 
 typedef struct exp2_probe {
   const char* isa;
-  bool has_scalef;
+  bool has_scalef, has_pick;
   float gain;  // where it is 1, the curve is the plain form
   void (*run)(size_t n, const float* t, float* y, exp2_form form);  // n is a multiple of 16
 } exp2_probe;
