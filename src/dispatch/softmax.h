@@ -28,10 +28,11 @@ typedef struct npk_softmax_kernels {
   NPK_SLOT(npk_softmax_packed_rows_kernel) packed_rows[2][NPK_PACKED_LENGTH + 1];  // or NULL
   NPK_SLOT(npk_softmax_backward_rows_kernel)
   backward_rows[2][NPK_FLOAT_TYPES][NPK_BACKWARD_STAGE_COUNT];
-  NPK_SLOT(npk_softmax_columns_kernel) columns[NPK_OP_COUNT][NPK_STAGE_COUNT];
+  // Types other than f32 may be NULL.
+  NPK_SLOT(npk_softmax_columns_kernel) columns[NPK_FLOAT_TYPES][NPK_OP_COUNT][NPK_STAGE_COUNT];
   // From a type to a type, one of which is f32.
   NPK_SLOT(npk_convert_kernel) convert[NPK_NUMBER_TYPES][NPK_NUMBER_TYPES];
-  NPK_SLOT(npk_transpose_kernel) transpose[NPK_NUMBER_TYPES][NPK_NUMBER_TYPES];
+  NPK_SLOT(npk_transpose_kernel) transpose;
   NPK_SLOT(npk_f32_map_kernel) exp;
 } npk_softmax_kernels;
 

@@ -1,4 +1,4 @@
-// The softmax family down the columns of an f32 tile. Each lane is a column, so no column's result
+// The softmax family down the columns of a tile. Each lane is a column, so no column's result
 // depends on its neighbours or on the tile's width.
 #pragma once
 
@@ -27,7 +27,7 @@ typedef enum npk_column_stage {
 
 enum {
   NPK_WHOLE_ROWS = 64,   // the most that WHOLE takes with `kept`
-  NPK_COLUMN_STEP = 64,  // the most that a variant has
+  NPK_COLUMN_STEP = 64,  // the most that a variant keeps of a row
 };
 
 typedef struct npk_column_tile {
@@ -35,11 +35,13 @@ typedef struct npk_column_tile {
   // The rows that MAX, SUM and WRITE take at a time across the whole width. SUM adds them plainly,
   // so its band is at most NPK_RUN_VECTORS, and its bits depend on it.
   size_t band;
-  const float *x, *dy;  // for backward, x is the forward result
-  size_t x_stride;      // of both, in elements
-  float* y;             // may be x, or dy
+  const void *x, *dy;  // for backward, x is the forward result
+  size_t x_stride;     // of both, in elements
+  void* y;             // may be x, or dy
   size_t y_stride;
-  float* kept;  // NPK_WHOLE_ROWS * NPK_COLUMN_STEP floats for WHOLE to work in, or NULL for y
+  // NPK_WHOLE_ROWS * NPK_COLUMN_STEP floats, or NULL for a tile that is in the cache. With them
+  // WHOLE overlaps its stages, and need not work in y, whose rows may evict each other.
+  float* kept;
   float scale;  // above 0, except for backward
   // [width] each. max starts at -FLT_MAX and the rest at 0. The total, times the gain, is sum +
   // run; for the two logarithms it leaves out as many maximal terms as ties says, and softmax works

@@ -1,4 +1,4 @@
-// As convert, but element i of row r goes to element r of row i.
+// As convert from f32 to f32, but element i of row r goes to element r of row i.
 #pragma once
 
 #include "convert/kernel.h"

@@ -234,9 +234,10 @@ class Columns : public AsOperator<npk_softmax_columns_kernel> {
       const std::string owner = name == "max"                        ? "softmax"
                                 : name == "sum" && op == "logsumexp" ? "log"
                                                                      : op;
-      const npk_ukernel& stage = with_variant && name == own
-                                     ? ukernel()
-                                     : selected(ukernel().kind, {"op=" + owner, "stage=" + name});
+      const std::vector<std::string> wanted = {"op=" + owner, "stage=" + name,
+                                               "type=" + parameter("type")};
+      const npk_ukernel& stage =
+          with_variant && name == own ? ukernel() : selected(ukernel().kind, wanted);
       stages.push_back(reinterpret_cast<npk_softmax_columns_kernel*>(stage.function));
     }
     return stages;
@@ -278,7 +279,8 @@ NPK_CHECK_VARIANTS(Columns, "softmax-columns");
 TEST_P(Columns, MatchFloat64AndTheSelectedStages) {
   const Chain own = chain(true), selection = chain(false);
   for (size_t width : lengths()) {
-    width = std::min<size_t>(width, 1024);
+    // WHOLE overlaps its stages from three steps on.
+    width = std::min<size_t>(width + (random_.one_in(2) ? 3 * ukernel().step - 1 : 0), 1024);
     const size_t rows = random_.between(1, random_.one_in(8) ? NPK_WHOLE_ROWS : 9);
     const size_t band = random_.pick<size_t>({1, 4, 16});
     const bool keeps_in_y = own.size() > 1 || random_.one_in(2);

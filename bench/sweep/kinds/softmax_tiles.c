@@ -11,14 +11,16 @@ static void time_columns(const sweep_run* run) {
   npk_softmax_columns_kernel* kernel = (npk_softmax_columns_kernel*)run->ukernel->function;
   const size_t width = run->size / ROWS;
   const size_t stride = width + 16;  // not a power of two
-  const float* input = sweep_input(run, NPK_F32, 2 * stride * ROWS);
+  const npk_type type = sweep_type(run, "type");
+  const size_t bytes = ROWS * stride * sweep_size_of(type);
+  const char* input = sweep_input(run, type, 2 * stride * ROWS);
   float* scratch = sweep_scratch(run, KEPT + 5 * width);
   npk_column_tile tile = {
       .rows = ROWS,
       .width = width,
       .band = ROWS,
       .x = input,
-      .dy = input + ROWS * stride,
+      .dy = input + bytes,
       .x_stride = stride,
       .y_stride = stride,
       .kept = scratch,
@@ -34,15 +36,15 @@ static void time_columns(const sweep_run* run) {
     tile.sum[column] = tile.ties[column] = 1;
     tile.run[column] = 0;
   }
-  sweep_output(ROWS * stride * sizeof(float));
+  sweep_output(bytes);
   while (sweep_next(run)) {
-    tile.y = sweep_output(ROWS * stride * sizeof(float));
+    tile.y = sweep_output(bytes);
     kernel(&tile);
   }
   const bool backward = strstr(run->ukernel->parameters, "backward") != NULL;
   const bool only_reads = sweep_is(run, "stage", "max") || sweep_is(run, "stage", "sum") ||
                           sweep_is(run, "op", "logsumexp");
-  sweep_report(run, run->size, run->size * sizeof(float) * (1 + backward + !only_reads));
+  sweep_report(run, run->size, run->size * sweep_size_of(type) * (1 + backward + !only_reads));
 }
 SWEEP_KIND(time_columns, .name = "softmax-columns", .sizes = {1024, 4096, 16384})
 

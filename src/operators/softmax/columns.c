@@ -2,7 +2,12 @@
 // depends on nothing outside one slab.
 #include "operators/softmax/columns.h"
 
-enum { FOLDED_WIDTH = 64, MIN_GATHERED_SLABS = 4, MIN_CHUNK_FLOATS = 1 << 15 };
+enum {
+  FOLDED_WIDTH = 64,
+  MIN_GATHERED_SLABS = 4,
+  CROWDED_WHOLE_ROWS = 24,
+  MIN_CHUNK_FLOATS = 1 << 15
+};
 
 static size_t widest_strip(const npk_column_plan* p) {
   if (p->job->inner < NPK_LINE_FLOATS) {  // the plan has made sure that these fit
@@ -24,26 +29,45 @@ static void cut_into_strips(npk_column_plan* p, size_t slab) {
   p->strips = npk_divide_up(job->inner, p->strip_width);
 }
 
+// Whether there are kernels that can work on the caller's own memory.
+static bool has_own_kernels(const npk_tensor_job* job) {
+  return npk_is_backward(job->op)
+             ? job->call.kernels->columns[job->x.type][job->op][NPK_STAGE_WHOLE].run != NULL
+             : npk_is_plain_f32(job);
+}
+
+static bool should_gather(const npk_column_plan* p, size_t slab, bool small_slab) {
+  const npk_tensor_job* job = p->job;
+  if (job->outer < MIN_GATHERED_SLABS) {
+    return false;
+  }
+  if (has_own_kernels(job)) {
+    return small_slab && job->inner < 2 * job->call.kernels->lanes;
+  }
+  // A slab of a few rows that must be converted anyway has too little work to go alone.
+  return small_slab || (npk_copies_slabs(job) && job->axis <= 4 && slab <= p->capacity / 2);
+}
+
 void npk_run_columns(npk_tensor_job* job) {
   const npk_threads* threads = job->call.threads;
-  npk_column_plan p = {.job = job, .fold = 1, .chunks = 1};
+  npk_column_plan p = {.job = job, .type = NPK_F32, .fold = 1, .chunks = 1};
   p.capacity = npk_is_backward(job->op) ? NPK_SCRATCH_FLOATS / 2 : NPK_SCRATCH_FLOATS;
   const size_t slab = npk_size_multiply(job->axis, job->inner);
   // For a few columns, even half a vector's worth of slabs is a gain.
   const bool small_slab = slab <= p.capacity / NPK_LINE_FLOATS * (job->inner < 6 ? 2 : 1);
-  // A slab of a few rows that must be converted anyway has too little work to go alone.
-  const bool gathers = small_slab || (npk_copies_slabs(job) && !npk_is_plain_f32(job) &&
-                                      job->axis <= 4 && slab <= p.capacity / 2);
-  if (gathers && job->outer >= MIN_GATHERED_SLABS) {
+  if (should_gather(&p, slab, small_slab)) {
     npk_run_tasks(threads, job->outer, slab, npk_run_gathered_slabs, &p);
     return;
   }
 
-  p.whole = small_slab || job->axis <= NPK_WHOLE_ROWS;
+  // Backward walks three tensors, so far fewer wide rows can be in flight.
+  const bool crowded = npk_is_backward(job->op) && job->inner > NPK_NARROW_WIDTH;
+  p.whole = small_slab || job->axis <= (crowded ? CROWDED_WHOLE_ROWS : NPK_WHOLE_ROWS);
   while (!p.whole && 2 * p.fold * job->inner <= FOLDED_WIDTH) {
     p.fold *= 2;
   }
-  p.staged = !npk_is_plain_f32(job) || (p.fold > 1 && !npk_has_contiguous_rows(job));
+  p.staged = !has_own_kernels(job) || (p.fold > 1 && !npk_has_contiguous_rows(job));
+  p.type = p.staged ? NPK_F32 : job->x.type;
   while (!p.whole && job->inner <= NPK_NARROW_WIDTH && slab / p.chunks / 2 >= MIN_CHUNK_FLOATS &&
          2 * p.chunks * p.fold * job->inner <= NPK_CHUNKED_TOTALS) {
     p.chunks *= 2;

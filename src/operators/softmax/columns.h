@@ -14,6 +14,7 @@ enum {
 
 typedef struct npk_column_plan {
   const npk_tensor_job* job;
+  npk_type type;    // of its tiles
   size_t capacity;  // of the stack buffer for each input, in floats
   bool whole;       // one kernel takes the whole axis
   bool staged;      // through the stack
@@ -28,22 +29,23 @@ npk_long_row_work npk_run_chunked_slab;
 
 // Whether a slab's rows fill vectors well enough to be moved as they are.
 static inline bool npk_copies_slabs(const npk_tensor_job* job) {
-  return 2 * job->inner >= 3 * job->call.kernels->lanes;
+  return job->inner >= 3 * job->call.kernels->lanes;
 }
 
 static inline size_t npk_output_rows(const npk_tensor_job* job, size_t rows) {
   return job->op == NPK_OP_LOGSUMEXP ? 1 : rows;
 }
 
-static inline void npk_run_column_kernel(const npk_tensor_job* job, npk_column_stage stage,
+static inline void npk_run_column_kernel(const npk_column_plan* p, npk_column_stage stage,
                                          const npk_column_tile* tile) {
+  const npk_tensor_job* job = p->job;
   npk_op op = job->op;
   if (stage == NPK_STAGE_MAX) {
     op = NPK_OP_SOFTMAX;
   } else if (stage == NPK_STAGE_SUM && op == NPK_OP_LOGSUMEXP) {
     op = NPK_OP_LOG;
   }
-  NPK_RUN(job->call.trace, job->call.kernels->columns[op][stage])(tile);
+  NPK_RUN(job->call.trace, job->call.kernels->columns[p->type][op][stage])(tile);
 }
 
 // Points a tile at the stack buffer, where the result replaces the last input.

@@ -3,50 +3,80 @@
 
 #include "operators/softmax/columns.h"
 
-// Moves `slabs` slabs between a tensor and an [axis, inner, slabs] buffer.
-static void transpose_slabs(const npk_tensor_job* job, const npk_view* view, size_t first,
-                            size_t slabs, const float* buffer) {
-  const npk_call* call = &job->call;
-  const bool out = view == &job->y;
-  const size_t axis = out ? npk_output_rows(job, job->axis) : job->axis;
-  const size_t rows_at_once = view->axis_stride == job->inner ? axis : 1;
-  const size_t n = rows_at_once * job->inner;
-  for (size_t row = 0; row < axis; row += rows_at_once, buffer += n * slabs) {
-    void* data = npk_at(view, first, row, 0);
-    if (out) {
-      NPK_RUN(call->trace, call->kernels->transpose[NPK_F32][view->type])
-      (&(npk_block_copy){n, slabs, buffer, slabs, data, view->outer_stride, job->output_factor});
-    } else {
-      NPK_RUN(call->trace, call->kernels->transpose[view->type][NPK_F32])
-      (&(npk_block_copy){slabs, n, data, view->outer_stride, (float*)buffer, slabs,
-                         call->read_factor});
+enum { CONVERTED_FLOATS = 2048, CONVERTED_WIDTH = CONVERTED_FLOATS / NPK_LINE_FLOATS };
+
+// Some elements of each of several slabs, and their place in the buffer.
+typedef struct piece {
+  const npk_tensor_job* job;
+  const npk_view* view;  // of y to move them out, or else to move them in
+  size_t slabs, n;
+  void* data;
+  float* buffer;
+} piece;
+
+// Pairs the tensor's rows with dense f32 rows at `floats`.
+static void convert(const piece* p, float* floats) {
+  const npk_tensor_job* job = p->job;
+  const size_t stride = p->view->outer_stride;
+  if (p->view == &job->y) {
+    npk_convert(
+        &job->call, NPK_F32, p->view->type,
+        (npk_block_copy){p->slabs, p->n, floats, p->n, p->data, stride, job->output_factor});
+  } else {
+    npk_convert(
+        &job->call, p->view->type, NPK_F32,
+        (npk_block_copy){p->slabs, p->n, p->data, stride, floats, p->n, job->call.read_factor});
+  }
+}
+
+// Pairs f32 rows with the columns of the buffer, whose rows are `pitch` apart.
+static void transpose(const piece* p, size_t pitch, float* rows, size_t stride, float factor) {
+  const npk_block_copy in = {p->slabs, p->n, rows, stride, p->buffer, pitch, factor};
+  const npk_block_copy out = {p->n, p->slabs, p->buffer, pitch, rows, stride, 1};
+  NPK_RUN(p->job->call.trace, p->job->call.kernels->transpose)(p->view == &p->job->y ? &out : &in);
+}
+
+static void convert_and_transpose(const piece* all) {
+  alignas(64) float floats[CONVERTED_FLOATS];
+  const npk_view* view = all->view;
+  const size_t width = npk_min(all->n, CONVERTED_WIDTH);
+  const size_t height = CONVERTED_WIDTH / width * NPK_LINE_FLOATS;
+  for (size_t slab = 0; slab < all->slabs; slab += height) {
+    for (size_t i = 0; i < all->n; i += width) {
+      piece p = *all;
+      p.slabs = npk_min(height, all->slabs - slab);
+      p.n = npk_min(width, all->n - i);
+      p.data = npk_element(all->data, view->type, slab * view->outer_stride + i);
+      p.buffer += i * all->slabs + slab;
+      if (view == &p.job->y) {
+        transpose(&p, all->slabs, floats, p.n, 1);
+        convert(&p, floats);
+      } else {
+        convert(&p, floats);
+        transpose(&p, all->slabs, floats, p.n, 1);
+      }
     }
   }
 }
 
-// The same with an [axis, slabs, inner] buffer, which needs no shuffles.
-static void copy_slabs(const npk_tensor_job* job, const npk_view* view, size_t first, size_t slabs,
-                       const float* buffer) {
-  const bool out = view == &job->y;
-  const size_t axis = out ? npk_output_rows(job, job->axis) : job->axis;
-  const size_t n = job->inner;
-  for (size_t row = 0; row < axis; row++, buffer += n * slabs) {
-    void* data = npk_at(view, first, row, 0);
-    if (out) {
-      npk_convert(
-          &job->call, NPK_F32, view->type,
-          (npk_block_copy){slabs, n, buffer, n, data, view->outer_stride, job->output_factor});
-    } else {
-      npk_convert(&job->call, view->type, NPK_F32,
-                  (npk_block_copy){slabs, n, data, view->outer_stride, (float*)buffer, n,
-                                   job->call.read_factor});
-    }
-  }
-}
-
+// Moves slabs between a tensor and the buffer. That is [axis, slabs, inner] if their rows can be
+// copied as they are, and else [axis, inner, slabs].
 static void move_slabs(const npk_tensor_job* job, const npk_view* view, size_t first, size_t slabs,
-                       const float* buffer) {
-  (npk_copies_slabs(job) ? copy_slabs : transpose_slabs)(job, view, first, slabs, buffer);
+                       const void* buffer) {
+  const bool copies = npk_copies_slabs(job);
+  const size_t axis = view == &job->y ? npk_output_rows(job, job->axis) : job->axis;
+  const size_t rows_at_once = !copies && view->axis_stride == job->inner ? axis : 1;
+  piece p = {job, view, slabs, rows_at_once * job->inner, NULL, (float*)buffer};
+  for (size_t row = 0; row < axis; row += rows_at_once, p.buffer += p.n * slabs) {
+    p.data = npk_at(view, first, row, 0);
+    if (copies) {
+      convert(&p, p.buffer);
+    } else if (view->type == NPK_F32) {
+      transpose(&p, slabs, p.data, view->outer_stride, job->call.read_factor);
+    } else {
+      convert_and_transpose(&p);
+    }
+  }
 }
 
 void npk_run_gathered_slabs(void* argument, size_t begin, size_t end) {
@@ -54,7 +84,8 @@ void npk_run_gathered_slabs(void* argument, size_t begin, size_t end) {
   const npk_tensor_job* job = p->job;
   alignas(64) float buffer[NPK_SCRATCH_FLOATS];
   const size_t room = p->capacity / (job->axis * job->inner);
-  const size_t batch = room < NPK_LINE_FLOATS ? room : room - room % NPK_LINE_FLOATS;
+  const size_t lanes = job->call.kernels->lanes;
+  const size_t batch = room < lanes || npk_copies_slabs(job) ? room : room - room % lanes;
   for (size_t first = begin; first < end; first += batch) {
     const size_t slabs = npk_min(batch, end - first);
     npk_column_tile tile = {.rows = job->axis, .width = job->inner * slabs};
@@ -64,7 +95,7 @@ void npk_run_gathered_slabs(void* argument, size_t begin, size_t end) {
     if (npk_is_backward(job->op)) {
       move_slabs(job, &job->dy, first, slabs, tile.dy);
     }
-    npk_run_column_kernel(job, NPK_STAGE_WHOLE, &tile);
+    npk_run_column_kernel(p, NPK_STAGE_WHOLE, &tile);
     move_slabs(job, &job->y, first, slabs, tile.y);
   }
 }

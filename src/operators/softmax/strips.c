@@ -36,15 +36,15 @@ static void run_folded(const strip* s, npk_column_tile* tile, size_t rows) {
   if (fold > 1) {
     tile->x_stride = tile->y_stride = tile->width;
   }
-  npk_run_column_kernel(s->plan->job, s->stage, tile);
+  npk_run_column_kernel(s->plan, s->stage, tile);
   if (rows % fold != 0) {
     const size_t done = tile->rows * tile->width;
-    tile->x += done;
-    tile->dy += done;
-    tile->y += s->stage >= NPK_STAGE_WRITE ? done : 0;
+    tile->x = npk_element(tile->x, s->plan->type, done);
+    tile->dy = npk_element(tile->dy, s->plan->type, done);
+    tile->y = npk_element(tile->y, s->plan->type, s->stage >= NPK_STAGE_WRITE ? done : 0);
     tile->rows = 1;
     tile->width = rows % fold * s->width;
-    npk_run_column_kernel(s->plan->job, s->stage, tile);
+    npk_run_column_kernel(s->plan, s->stage, tile);
   }
 }
 
@@ -81,28 +81,46 @@ NPK_NOINLINE static void run_staged(const strip* s, npk_column_tile tile, size_t
   }
 }
 
-// Runs the strip's stage on the rows [row, end), with the totals given.
-static void run_rows(const strip* s, size_t row, size_t end, float* totals, size_t pitch) {
+// f32 backward pays for that with two copies, which only rows that leave the cache make up for.
+static bool overlaps_stages(const npk_column_plan* p) {
+  const npk_tensor_job* job = p->job;
+  return !p->staged && job->axis <= NPK_WHOLE_ROWS &&
+         (!npk_is_backward(job->op) || p->type != NPK_F32 || job->x.axis_stride % 128 == 0 ||
+          job->outer * job->axis * job->inner > (size_t)2 * CACHED_FLOATS);
+}
+
+static npk_column_tile make_tile(const strip* s, float* totals, size_t pitch) {
   const npk_column_plan* p = s->plan;
   const npk_tensor_job* job = p->job;
   npk_column_tile tile = {0};
   tile.band = band_rows(p, s->stage);
   tile.scale = job->call.scale;
-  tile.kept = p->staged || job->axis > NPK_WHOLE_ROWS ? NULL : totals;
+  tile.kept = overlaps_stages(p) ? totals : NULL;
   tile.max = totals + MAX * pitch;
   tile.sum = totals + SUM * pitch;
   tile.run = totals + RUN * pitch;
   tile.ties = totals + TIES * pitch;
   tile.factor = totals + FACTOR * pitch;
-  if (p->staged) {
+  return tile;
+}
+
+static inline void point_at_tensors(const npk_tensor_job* job, npk_column_tile* tile, size_t outer,
+                                    size_t row, size_t column) {
+  tile->x = npk_at(&job->x, outer, row, column);
+  tile->dy = npk_is_backward(job->op) ? npk_at(&job->dy, outer, row, column) : tile->x;
+  tile->y = npk_at(&job->y, outer, job->op == NPK_OP_LOGSUMEXP ? 0 : row, column);
+  tile->x_stride = job->x.axis_stride;
+  tile->y_stride = job->y.axis_stride;
+}
+
+// Runs the strip's stage on the rows [row, end), with the totals given.
+static void run_rows(const strip* s, size_t row, size_t end, float* totals, size_t pitch) {
+  npk_column_tile tile = make_tile(s, totals, pitch);
+  if (s->plan->staged) {
     run_staged(s, tile, row, end);
     return;
   }
-  tile.x = npk_at(&job->x, s->outer, row, s->column);
-  tile.dy = npk_is_backward(job->op) ? npk_at(&job->dy, s->outer, row, s->column) : tile.x;
-  tile.y = npk_at(&job->y, s->outer, job->op == NPK_OP_LOGSUMEXP ? 0 : row, s->column);
-  tile.x_stride = job->x.axis_stride;
-  tile.y_stride = job->y.axis_stride;
+  point_at_tensors(s->plan->job, &tile, s->outer, row, s->column);
   run_folded(s, &tile, end - row);
 }
 
@@ -190,11 +208,24 @@ static void run_each_strip(const npk_column_plan* p, size_t begin, size_t end, f
   }
 }
 
+// Slabs that are one tile each may be so small that setting it up for each would count.
+static void run_whole_slabs(const npk_column_plan* p, size_t begin, size_t end, float* scratch) {
+  const npk_tensor_job* job = p->job;
+  const strip s = {.plan = p, .width = job->inner};
+  npk_column_tile tile = make_tile(&s, scratch, 0);
+  tile.rows = job->axis;
+  tile.width = job->inner;
+  for (size_t outer = begin; outer < end; outer++) {
+    point_at_tensors(job, &tile, outer, 0, 0);
+    npk_run_column_kernel(p, NPK_STAGE_WHOLE, &tile);
+  }
+}
+
 // The stack has room for this scratch or for run_staged's buffer, not for both.
 NPK_NOINLINE static void run_direct_strips(const npk_column_plan* p, size_t begin, size_t end) {
   alignas(64) float scratch[ARRAYS * NPK_TILE_WIDTH];
   _Static_assert(ARRAYS * NPK_TILE_WIDTH >= NPK_WHOLE_ROWS * NPK_COLUMN_STEP, "room for kept");
-  run_each_strip(p, begin, end, scratch);
+  (p->whole && p->strips == 1 ? run_whole_slabs : run_each_strip)(p, begin, end, scratch);
 }
 
 NPK_NOINLINE static void run_staged_strips(const npk_column_plan* p, size_t begin, size_t end) {
