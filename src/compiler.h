@@ -6,9 +6,12 @@
 #define NPK_NOINLINE __declspec(noinline)
 #define NPK_COLD static __declspec(noinline)
 #define NPK_UNROLL
+#define NPK_STRAIGHT_ON(condition) (condition)
 #else
 #define NPK_INLINE static inline __attribute__((always_inline, unused))
 #define NPK_NOINLINE __attribute__((noinline))
 #define NPK_COLD static __attribute__((noinline, cold, unused))
 #define NPK_UNROLL _Pragma("GCC unroll 8")
+// For the branch that can least afford a jump.
+#define NPK_STRAIGHT_ON(condition) __builtin_expect(condition, 1)
 #endif

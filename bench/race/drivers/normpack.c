@@ -90,11 +90,11 @@ static bool run_merge(race_call* call) {
 
 static bool run_rmax(race_call* call) {
   const normpack* self = (normpack*)call;
-  const race_problem* p = self->problem;
-  for (size_t row = 0; row < p->outer; row++) {
-    ((float*)p->y)[row] =
-        ((npk_f32_rmax_fn)self->ukernel)(p->axis, (const float*)p->x + row * p->axis);
-  }
+  const npk_f32_rmax_fn rmax = (npk_f32_rmax_fn)self->ukernel;
+  const size_t rows = self->problem->outer, n = self->problem->axis;
+  const float* x = self->problem->x;
+  float* y = self->problem->y;
+  for (size_t row = 0; row < rows; row++) y[row] = rmax(n, x + row * n);
   return true;
 }
 
