@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-// Stage 1 forms the logits, and raises max to their maximum. Alone or beside LOG, it also leaves
+// Stage 1 forms the logits, and raises max to their maximum. Beside LOG, it also leaves
 // npk_runner_up in sum, which LOG needs.
 typedef enum npk_read {
   NPK_READ_NONE,
@@ -23,6 +23,9 @@ typedef enum npk_read {
   NPK_READ_MASK_BOOL,  // logits = mask ? factor * x : -inf, from f32
   NPK_READ_COUNT,
 } npk_read;
+
+// How much of that stage 1 finds where it runs alone.
+typedef enum npk_finds { NPK_FINDS_RUNNER_UP, NPK_FINDS_MAX, NPK_FINDS_NOTHING } npk_finds;
 
 // Stage 2 adds up e = exp(scale * (logits - max)), and sets factor. What it keeps has the gain of
 // math/curve.h in it, and the factor makes up for that.
@@ -84,6 +87,7 @@ typedef struct npk_row_batch {
   size_t lag;  // rows from one stage to the next
   float read_factor, cap;
   float scale;  // above 0
+  npk_finds finds;
   npk_normalizer normalizer;
   bool ragged;  // or else begin[0] and length[0] hold for all rows, as fused stages need
 

@@ -46,11 +46,3 @@ void npk_run_long_rows(const npk_threads* threads, size_t rows, size_t length,
   long_rows each = {work, job, split_each_row ? threads : NULL};
   npk_parallel(split_each_row ? NULL : threads, rows, length, run_each_row, &each);
 }
-
-void npk_convert(const npk_call* call, npk_type from, npk_type to, npk_block_copy copy) {
-  if (copy.from_stride == copy.n && copy.to_stride == copy.n) {
-    copy.n *= copy.rows;
-    copy.rows = 1;
-  }
-  NPK_RUN(call->trace, call->kernels->convert[from][to])(&copy);
-}

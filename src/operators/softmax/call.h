@@ -60,7 +60,14 @@ typedef void npk_long_row_work(const void* job, size_t row, const npk_threads* t
 void npk_run_long_rows(const npk_threads* threads, size_t rows, size_t length,
                        npk_long_row_work* work, const void* job);
 
-void npk_convert(const npk_call* call, npk_type from, npk_type to, npk_block_copy copy);
+static inline void npk_convert(const npk_call* call, npk_type from, npk_type to,
+                               npk_block_copy copy) {
+  if (copy.from_stride == copy.n && copy.to_stride == copy.n) {
+    copy.n *= copy.rows;
+    copy.rows = 1;
+  }
+  NPK_RUN(call->trace, call->kernels->convert[from][to])(&copy);
+}
 
 // Whether to store a result past the caches: it would only push itself out of them. A cache line
 // that is streamed only in part is slow, so rows must fill theirs, or be long enough to align.

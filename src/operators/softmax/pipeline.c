@@ -1,6 +1,5 @@
 // Moves batches of rows through the three stages, fused where there is a kernel for that.
 #include <stdalign.h>
-#include <string.h>
 
 #include "operators/softmax/rows.h"
 
@@ -88,10 +87,9 @@ static void run_kernel(pipeline* p, npk_read read, npk_sum sum, npk_write write,
 static void read_in_steps(pipeline* p, size_t first, size_t count) {
   npk_row_batch* batch = &p->batch;
   const void* x = batch->x;
-  float lowest[MAX_LAG];
-  memcpy(lowest, batch->max + first, count * sizeof(float));
+  const npk_finds finds = batch->finds;
   for (size_t step = 0; step < p->read_count; step++) {
-    memcpy(batch->max + first, lowest, count * sizeof(float));
+    batch->finds = step + 1 == p->read_count ? finds : NPK_FINDS_NOTHING;
     run_kernel(p, p->reads[step], NPK_SUM_NONE, NPK_WRITE_NONE, first, count);
     batch->x = NULL;
     batch->read_factor = step == 0 && p->job->x_type != NPK_F32 ? batch->read_factor : 1;
@@ -211,6 +209,7 @@ void npk_run_pipeline(void* argument, size_t begin, size_t end) {
   p.batch.read_factor = job->call->read_factor;
   p.batch.cap = job->cap;
   p.batch.scale = job->call->scale;
+  p.batch.finds = job->sum == NPK_SUM_LOG ? NPK_FINDS_RUNNER_UP : NPK_FINDS_MAX;
   p.batch.normalizer = job->normalizer;
   // Logits wait two turns to be written. If the stack has no room for that, rows go one by one.
   const bool crowded =

@@ -1,7 +1,10 @@
 // Softmax and log-softmax of rows of a few vectors. Other types than f32 go through the stack.
 #include <stdalign.h>
 
+#include "dispatch/subnormals.h"
 #include "operators/softmax/tensor.h"
+
+enum { STAGED_VECTORS = 6 };
 
 static void run_kernel(const npk_tensor_job* job, size_t rows, const float* x, size_t x_stride,
                        float* y, size_t y_stride) {
@@ -46,6 +49,21 @@ static void run_staged(void* argument, size_t begin, size_t end) {
   }
 }
 
+// For one row, only latency counts.
+static void run_one_staged(const npk_tensor_job* job) {
+  const npk_call* call = &job->call;
+  const size_t n = job->axis;
+  alignas(64) float buffer[STAGED_VECTORS * NPK_LINE_FLOATS];
+  const unsigned mode = npk_flush_subnormals();
+  npk_convert(call, job->x.type, NPK_F32,
+              (npk_block_copy){1, n, job->x.data, n, buffer, n, call->read_factor});
+  NPK_RUN(call->trace, call->kernels->lone_row[job->op == NPK_OP_LOG])
+  (n, buffer, buffer, call->scale);
+  npk_convert(call, NPK_F32, job->y.type,
+              (npk_block_copy){1, n, buffer, n, npk_at(&job->y, 0, 0, 0), n, job->output_factor});
+  npk_restore_subnormals(mode);
+}
+
 bool npk_has_short_rows(const npk_tensor_job* job) {
   const npk_softmax_kernels* kernels = job->call.kernels;
   const size_t vectors = npk_divide_up(job->axis, kernels->lanes);
@@ -55,11 +73,15 @@ bool npk_has_short_rows(const npk_tensor_job* job) {
     return false;
   }
   // It also converts as it goes, so for other types it wins from fewer vectors on.
-  return vectors <= (npk_is_plain_f32(job) ? NPK_SHORT_ROW_VECTORS : 6) &&
+  return vectors <= (npk_is_plain_f32(job) ? NPK_SHORT_ROW_VECTORS : STAGED_VECTORS) &&
          kernels->short_rows[0][vectors - 1].run;
 }
 
 void npk_run_short_rows(npk_tensor_job* job) {
+  if (job->outer == 1) {  // plain f32 has gone to npk_run_lone_rows
+    run_one_staged(job);
+    return;
+  }
   npk_run_tasks(job->call.threads, job->outer, job->axis,
                 npk_is_plain_f32(job) ? run_direct : run_staged, job);
 }

@@ -74,35 +74,52 @@ static query query_of_row(npk_attention_shape shape, size_t row) {
   return (query){heads / shape.heads, heads % shape.heads, row % shape.queries};
 }
 
+static query next_head(npk_attention_shape shape, query q) {
+  return q.head + 1 < shape.heads ? (query){q.batch, q.head + 1, 0} : (query){q.batch + 1, 0, 0};
+}
+
+static query next_query(npk_attention_shape shape, query q) {
+  return q.index + 1 < shape.queries ? (query){q.batch, q.head, q.index + 1} : next_head(shape, q);
+}
+
 static const void* mask_row(const npk_mask* mask, query q, size_t key) {
   return npk_element(mask->data, mask->type,
                      q.batch * mask->batch_stride + q.head * mask->head_stride +
                          q.index * mask->query_stride + key);
 }
 
-// These two describe `count` rows of one head, from the batch's row r on.
-static void describe_ranges(const npk_attention_job* job, query q, size_t r, size_t count,
+// Describes a batch's rows, of which the first is query q.
+static void describe_ranges(const npk_attention_job* job, query q, size_t count,
                             npk_row_batch* batch) {
-  const range keys = range_of_batch(job, q.batch);
-  for (int64_t index = (int64_t)q.index; count != 0; count--, r++, index++) {
-    batch->begin[r] = clamp(keys.begin + index, keys.length);
-    batch->length[r] = clamp(keys.end + index, keys.length) - batch->begin[r];
-    batch->ragged |= batch->begin[r] != batch->begin[0] || batch->length[r] != batch->length[0];
+  range keys = range_of_batch(job, q.batch);
+  bool ragged = false;
+  for (size_t r = 0, keys_batch = q.batch; r < count; r++, q = next_query(job->shape, q)) {
+    if (q.batch != keys_batch) {
+      keys_batch = q.batch;
+      keys = range_of_batch(job, q.batch);
+    }
+    const size_t begin = clamp(keys.begin + (int64_t)q.index, keys.length);
+    const size_t length = clamp(keys.end + (int64_t)q.index, keys.length) - begin;
+    batch->begin[r] = begin;
+    batch->length[r] = length;
+    ragged |= ((begin ^ batch->begin[0]) | (length ^ batch->length[0])) != 0;
   }
+  batch->ragged = ragged;
 }
 
-static void describe_masks(const npk_attention_job* job, query q, size_t r, size_t count,
-                           bool ranged, npk_row_batch* batch) {
+static void describe_masks(const npk_attention_job* job, query q, size_t count, bool ranged,
+                           npk_row_batch* batch) {
   const npk_mask mask = job->options.mask;
-  const float scale = job->options.mask_scales ? job->options.mask_scales[q.head] : 1.0f;
-  const char* row = mask_row(&mask, q, 0);
+  const float* scales = job->options.mask_scales;
   const size_t size = npk_type_size(mask.type);
-  for (size_t k = 0; k < count; k++) {
-    batch->mask[r + k] = row + k * mask.query_stride * size;
-    batch->mask_scale[r + k] = scale;
-  }
-  for (size_t k = 0; ranged && k < count; k++) {
-    batch->mask[r + k] = npk_element(batch->mask[r + k], mask.type, batch->begin[r + k]);
+  for (size_t r = 0; r < count; q = next_head(job->shape, q)) {
+    const size_t end = npk_min(count, r + job->shape.queries - q.index);
+    const float scale = scales ? scales[q.head] : 1.0f;
+    const char* row = mask_row(&mask, q, 0);
+    for (size_t offset = 0; r < end; r++, offset += mask.query_stride) {
+      batch->mask[r] = row + (offset + (ranged ? batch->begin[r] : 0)) * size;
+      batch->mask_scale[r] = scale;
+    }
   }
 }
 
@@ -134,17 +151,12 @@ size_t npk_describe_visible_keys(void* context, size_t first, size_t count, npk_
   describe_states(job, first, count, batch);
 
   const bool ranged = npk_hides_by_position(options);
-  query q = query_of_row(job->shape, first);
-  for (size_t r = 0, rows = 0; (ranged || options->mask.data) && r < count; r += rows) {
-    rows = npk_min(count - r, job->shape.queries - q.index);
-    if (ranged) {
-      describe_ranges(job, q, r, rows, batch);
-    }
-    if (options->mask.data) {
-      describe_masks(job, q, r, rows, ranged, batch);
-    }
-    q = q.head + 1 < job->shape.heads ? (query){q.batch, q.head + 1, 0}
-                                      : (query){q.batch + 1, 0, 0};
+  const query q = query_of_row(job->shape, first);
+  if (ranged) {
+    describe_ranges(job, q, count, batch);
+  }
+  if (options->mask.data) {
+    describe_masks(job, q, count, ranged, batch);
   }
   for (size_t r = 0; ranged && job->y && r < count; r++) {
     zero_outside(job, first + r, batch->begin[r], batch->begin[r] + batch->length[r]);
