@@ -49,12 +49,14 @@ elseif(NPK_ARCH_X86_64)
   npk_add_isa(avx -mavx)
   # GCC's generic tuning spills pointers to vector registers, where they queue behind the
   # arithmetic. This is faster on AMD's CPUs too.
-  set(npk_avx2_tuning -mtune=skylake)
+  set(npk_wide_flags -mfma -mf16c -mprfchw -mtune=skylake)
   if(CMAKE_C_COMPILER_ID STREQUAL GNU)  # keeps the templates' order, which is made for 16 registers
-    list(APPEND npk_avx2_tuning -fno-schedule-insns2 -fno-tree-ter)
+    set(npk_avx2_order -fno-schedule-insns2 -fno-tree-ter)
+  else()  # or Clang may leave spills unaligned, and one across two pages halves a kernel's speed
+    list(APPEND npk_wide_flags -fno-omit-frame-pointer)
   endif()
-  npk_add_isa(avx2 -mavx2 -mfma -mf16c -mprfchw ${npk_avx2_tuning})
-  npk_add_isa(avx512f -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c -mprfchw -mtune=skylake)
+  npk_add_isa(avx2 -mavx2 ${npk_wide_flags} ${npk_avx2_order})
+  npk_add_isa(avx512f -mavx512f -mavx512bw -mavx512dq -mavx512vl ${npk_wide_flags})
 elseif(NPK_ARCH_ARMV7)
   npk_add_isa(neon -mfpu=neon)
   if(CMAKE_C_COMPILER_ID STREQUAL GNU)

@@ -82,3 +82,11 @@ NPK_INLINE void npk_prefetch_ahead(const void* p, size_t bytes) {
     npk_prefetch((const char*)p + 4096 + line);
   }
 }
+
+// Has a vector in a register by here. Clang would otherwise put a step's additions off until after
+// its next branch, and spill what they wait for.
+#if defined(__clang__) && defined(__x86_64__) && NPK_LANES > 1
+#define NPK_PIN(vector) __asm__ volatile("" : "+v"(vector))
+#else
+#define NPK_PIN(vector) (void)(vector)
+#endif
