@@ -33,6 +33,7 @@ typedef struct npk_lrn_operands {
   // Forward marks an element whose factor / d is below this or above 2^80. It is 2^-80, or else
   // -inf for no marks at all.
   float least_ratio;
+  float safe_d;  // no smaller d of this call needs a mark
 } npk_lrn_operands;
 
 // A kernel may read and write this many floats past those that it needs from a scratch buffer.

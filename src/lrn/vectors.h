@@ -12,11 +12,6 @@ NPK_INLINE vf vf_square(vf x, float least) {
   return NPK_HAS_FMA ? vf_fma(x, x, vf_set(least)) : vf_mul(x, x);
 }
 
-// False for a NaN.
-NPK_INLINE vm vf_is_extreme(vf ratio, float least) {
-  return vf_less(vf_select(vf_less(vf_set(0x1p80f), ratio), vf_set(0.0f), ratio), vf_set(least));
-}
-
 // 0, 1, 2 and so on.
 NPK_INLINE vf vf_lane_numbers(void) {
   static const float numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};

@@ -96,6 +96,7 @@ static npk_lrn_operands make_operands(const npk_lrn_params* params, const void* 
                                       void* y) {
   const float k = params->k;
   const float coefficient = params->coefficient;
+  const float safe_d = (float)(UINT64_C(1) << (int)(63 / (fabsf(params->beta) + 1)));
   return (npk_lrn_operands){
       .x = x,
       .dy = dy,
@@ -105,6 +106,7 @@ static npk_lrn_operands make_operands(const npk_lrn_params* params, const void* 
       .beta = params->beta,
       .least_square = k > 0x1p-80 * fabsf(coefficient) ? FLT_MIN : 0,
       .least_ratio = k >= 0 && coefficient >= 0 ? 0x1p-80f : -INFINITY,  // a mark needs factor >= 0
+      .safe_d = k * safe_d >= 1 ? safe_d : 0,
   };
 }
 

@@ -3,8 +3,8 @@
 #include "operators/lrn/job.h"
 
 enum {
-  MAX_TILE = 768,           // keeps the ring and the rows in flight in a first cache of 48 KiB
-  SMALL_TILE = 512,         // and in one of 32 KiB, which CPUs with narrower vectors mostly have
+  MAX_TILE = 768,           // keeps the ring and the rows in flight in the first-level cache
+  SMALL_TILE = 512,         // for training in one of 32 KiB, as narrower vectors mostly have
   MIN_SHARE_OF_ROW = 1536,  // threads that write less of a row in place are slower than one
 };
 
@@ -148,8 +148,8 @@ void npk_lrn_walk_ring(const npk_lrn_job* job) {
   const size_t spare = walk.plain_terms ? 0 : MAX_TILE + NPK_LRN_STAGE_HALO + NPK_LRN_SLACK;
   const size_t room =
       (NPK_LRN_SCRATCH - NPK_LRN_GRANULE - spare) / npk_lrn_taps(&walk.rows) - slack;
-  const size_t widest =
-      npk_min(job->kernels->lanes == 16 ? MAX_TILE : SMALL_TILE, room - room % NPK_LRN_GRANULE);
+  const bool crowded = job->operands.factor && job->kernels->lanes < 16;
+  const size_t widest = npk_min(crowded ? SMALL_TILE : MAX_TILE, room - room % NPK_LRN_GRANULE);
 
   // Threads that write side by side lose lines to each other's prefetchers. So each takes just one
   // share, and takes whole rows if it can, though it must then make its first windows anew.
