@@ -196,7 +196,8 @@ TEST(LrnBackward, TakesSlopesOutsideTheRangeOfFloats) {
   } cases[] = {{1e14, 1, 1, -1e-28},
                {1e18, 0.75f, 1, -5e-28},
                {1e8, 2, 1, -3e-32},
-               {1e-17, 0.75f, 0, -1.5811388e25}};
+               {1e-17, 0.75f, 0, -1.5811388e25},
+               {1e-15, 0.75f, 1e-37f, -1.5811388e22}};
   Random random(9);
   for (const auto& [x, beta, k, dx] : cases) {
     for (const bool flush : {false, true}) {
@@ -217,6 +218,11 @@ TEST(LrnBackward, TakesSlopesOutsideTheRangeOfFloats) {
         ASSERT_EQ(lrn.check(), "");
       }
     }
+    // Long rows and a window of 5 have a loop of their own.
+    LrnCase wide(Pass::kBackward, NPK_F32, {1, 7, 14, 14, NPK_NCHW}, {kAcross, 2, 2, 1, beta, k},
+                 random);
+    for (size_t c = 0; c < 7; c++) wide.set_x(c * 14 * 14 + 50, c == 3 ? x : 0);
+    ASSERT_EQ(wide.check(), "");
   }
 }
 

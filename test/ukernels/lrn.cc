@@ -29,7 +29,7 @@ struct Tensors {
         factor(size, edge),
         slope(size, edge),
         operands{x.data(), dy.data(), y.data(), factor.data(), slope.data(), 1.37f,
-                 0.213f,   0,         0,        0x1p-80f} {
+                 0.213f,   0,         0,        0x1p-80f,      0x1p31f} {
     const auto draw = [&] { return static_cast<float>(random.between(1, 20)) - 10.5f; };
     for (size_t i = 0; i < size; i++) {
       x.set(i, 2 * draw());
