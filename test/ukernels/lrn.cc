@@ -77,11 +77,13 @@ NPK_CHECK_VARIANTS(LrnTerms, "lrn-terms");
 
 // As on a row of pixels with a window that reaches one of them back and two on.
 TEST_P(LrnTerms, SumsTheTapsOfRunsOfEveryLength) {
+  const size_t lanes = ukernel().lanes;
   for (size_t n = 1; n <= several_steps(); n++) {
-    const size_t stride = random.between(1, 20);
+    // Three taps a vector apart have a loop of their own.
+    const size_t stride = n % lanes || lanes == 1 ? random.between(1, 20) : lanes;
     const npk_lrn_run runs[] = {
-        {stride, 0, 3}, {n, stride, 4}, {stride, stride, 3}, {stride, 0, 1}};
-    const Tensors data(type(), backward(), n + 3 * stride, random);
+        {stride, 0, 3}, {n, stride, 4}, {n, stride, 3}, {stride, stride, 3}, {stride, 0, 1}};
+    const Tensors data(type(), backward(), 2 * n + 3 * stride, random);
     const Guarded<float> terms(data.x.size() + NPK_LRN_SLACK, data.edge);
     kernel()(&data.operands, 0, runs, std::size(runs), stride, terms.data());
     size_t i = 0;
