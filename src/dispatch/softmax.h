@@ -16,11 +16,14 @@
 
 enum { NPK_FLOAT_TYPES = NPK_BF16 + 1, NPK_NUMBER_TYPES = NPK_U8 + 1 };
 
+typedef NPK_SLOT(npk_softmax_rows_kernel) npk_softmax_rows_slot;
+
 typedef struct npk_softmax_kernels {
   const char* names;  // each ends in a NUL, and an empty one ends the list
   size_t lanes;
   // Every stage is there alone; a combination is NULL unless it has a fused kernel.
-  NPK_SLOT(npk_softmax_rows_kernel) rows[NPK_READ_COUNT][NPK_SUM_COUNT][NPK_WRITE_COUNT];
+  npk_softmax_rows_slot rows[NPK_READ_COUNT][NPK_SUM_COUNT][NPK_WRITE_COUNT];
+  npk_softmax_rows_slot ragged_rows;  // MAX, EXP and F32 on rows of any lengths; or NULL
   NPK_SLOT(npk_softmax_compact_row_kernel) compact_row[NPK_NUMBER_TYPES][NPK_COMPACT_STAGE_COUNT];
   // A first index of 1 is for log-softmax.
   NPK_SLOT(npk_softmax_lone_row_kernel) lone_row[2];

@@ -89,7 +89,8 @@ typedef struct npk_row_batch {
   float scale;  // above 0
   npk_finds finds;
   npk_normalizer normalizer;
-  bool ragged;  // or else begin[0] and length[0] hold for all rows, as fused stages need
+  bool ragged;   // or else begin[0] and length[0] hold for all rows, as fused stages need
+  bool shifted;  // or else begin[0] does, which is enough for their one ragged variant
 
   size_t begin[NPK_BATCH_ROWS], length[NPK_BATCH_ROWS];
   const void* mask[NPK_BATCH_ROWS];

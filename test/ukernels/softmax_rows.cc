@@ -38,7 +38,7 @@ struct Stages {
 // A batch with all of its buffers. The same seed makes the same batch.
 class Batch {
  public:
-  Batch(const Stages& stages, size_t n, bool ragged, Random random)
+  Batch(const Stages& stages, size_t n, bool ragged, bool shifted, Random random)
       : conditions(Conditions::draw(random)),
         stages_(stages),
         n_(n),
@@ -64,6 +64,7 @@ class Batch {
     normalizes_later_ = stages.takes_a_given_factor() || stages.write == "none";
     rows.normalizer = {normalizes_later_ ? 0.0F : is_float(y_type_) ? 1.0F : 256.0F, NAN};
     rows.ragged = ragged;
+    rows.shifted = shifted;
     fill(random);
   }
 
@@ -112,10 +113,11 @@ class Batch {
 
   void fill(Random& random) {
     for (size_t r = 0; r < kRows; r++) {
-      const bool whole = !random.one_in(4);
+      const bool whole = !random.one_in(rows.ragged ? 2 : 4);
       const size_t begin = whole ? 0 : random.below(n_);
-      rows.begin[r] = rows.ragged || r == 0 ? begin : rows.begin[0];
-      rows.length[r] = n_ - rows.begin[r] - (rows.ragged && !whole ? random.below(n_ - begin) : 0);
+      rows.begin[r] = rows.shifted || r == 0 ? begin : rows.begin[0];
+      rows.length[r] = n_ - rows.begin[r];
+      if (rows.ragged && !whole) rows.length[r] -= random.below(rows.length[r]);
       rows.mask[r] =
           static_cast<uint8_t*>(mask_.data()) + (r * stride_ + rows.begin[r]) * size_of(mask_type_);
       rows.mask_scale[r] = random.pick<float>({1, 0.3F, 0});
@@ -212,9 +214,10 @@ TEST_P(SoftmaxRows, MatchesFloat64AndTheSingleStages) {
 
   for (const size_t n : lengths()) {
     const Random seed(random_.bits());
-    const bool ragged = first == last && random_.one_in(4);
-    Batch apart(all, n, ragged, seed);
-    Batch tested(all, n, ragged, seed);
+    const bool shifted = first == last && random_.one_in(4);
+    const bool ragged = shifted || parameter("ragged") == "1";
+    Batch apart(all, n, ragged, shifted, seed);
+    Batch tested(all, n, ragged, shifted, seed);
     // The variant takes `turns` rows through its stages, each of which starts `lag` rows further
     // on than the next. Single stages do the rows before and after those.
     const size_t turns = kRows - (last - first) * tested.rows.lag;

@@ -34,9 +34,9 @@ static void time_rows(const sweep_run* run) {
       .cap = 30,
       .scale = 1,
       .normalizer = {.numerator = 1},
-      .length = {n},
   };
   for (size_t row = 0; row < IN_FLIGHT; row++) {
+    batch.length[row] = n;
     batch.mask[row] = input;
     batch.mask_scale[row] = batch.factor[row] = 1;
     batch.max[row] = SWEEP_ABOVE_LOGITS;

@@ -41,9 +41,15 @@ static void plan_reads(pipeline* p) {
 // Whether the logits differ from x, and so need a buffer.
 static bool forms_logits(const pipeline* p) { return p->reads[0] > NPK_READ_MAX; }
 
-static bool can_fuse(const pipeline* p, npk_read read, npk_sum sum, npk_write write) {
-  return p->read_count == 1 && !p->batch.ragged &&
-         p->job->call->kernels->rows[read][sum][write].run;
+// Its `run` is NULL if no one kernel can do these stages on this batch.
+static npk_softmax_rows_slot fused_kernel(const pipeline* p, npk_read read, npk_sum sum,
+                                          npk_write write) {
+  const npk_softmax_kernels* kernels = p->job->call->kernels;
+  if (p->read_count == 1 && !p->batch.ragged) {
+    return kernels->rows[read][sum][write];
+  }
+  const bool fits = read == NPK_READ_MAX && sum == NPK_SUM_EXP && write == NPK_WRITE_F32;
+  return fits && !p->batch.shifted ? kernels->ragged_rows : (npk_softmax_rows_slot){NULL, NULL};
 }
 
 // Rows of wide vectors pass sooner. Logarithms need no buffer, and are taken for several rows at
@@ -51,7 +57,7 @@ static bool can_fuse(const pipeline* p, npk_read read, npk_sum sum, npk_write wr
 static size_t choose_lag(const pipeline* p, size_t pitch) {
   const npk_row_job* job = p->job;
   size_t most = MAX_LAG, floats = LAG_FLOATS;
-  if (!job->adjust && can_fuse(p, p->reads[0], job->sum, job->write)) {
+  if (!job->adjust && fused_kernel(p, p->reads[0], job->sum, job->write).run) {
     const bool log = job->sum == NPK_SUM_LOG && !forms_logits(p);
     most = log ? 8 : job->call->kernels->lanes == 16 ? 4 : 2;
     floats *= log ? 2 : 1;
@@ -167,10 +173,11 @@ static size_t run_turn(pipeline* p, size_t t) {
   const npk_sum sum = active[1] ? job->sum : NPK_SUM_NONE;
   const npk_write write = active[2] ? job->write : NPK_WRITE_NONE;
 
-  const bool fused = can_fuse(p, read, sum, write);
-  span = fused && !job->adjust ? span : npk_min(span, lag);
-  if (fused) {
-    run_kernel(p, read, sum, write, t - (write ? 2 * lag : (sum ? lag : 0)), span);
+  const npk_softmax_rows_slot fused = fused_kernel(p, read, sum, write);
+  span = fused.run && !job->adjust ? span : npk_min(span, lag);
+  if (fused.run) {
+    const size_t first = t - (write ? 2 * lag : (sum ? lag : 0));
+    NPK_RUN(job->call->trace, fused)(&p->batch, first, first + span);
     after_reading(p, t, read ? span : 0);
     if (sum) {
       after_summing(p, t - lag, span);
@@ -216,7 +223,7 @@ void npk_run_pipeline(void* argument, size_t begin, size_t end) {
       forms_logits(&p) && job->write && !job->works_in_y && job->length > NPK_SCRATCH_FLOATS / 2;
 
   for (p.first = begin; p.first < end; p.first += p.count) {
-    p.batch.ragged = false;
+    p.batch.ragged = p.batch.shifted = false;
     p.batch.begin[0] = 0;
     const size_t most = crowded ? 1 : npk_min(end - p.first, NPK_BATCH_ROWS);
     p.count = job->describe(job->context, p.first, most, &p.batch);

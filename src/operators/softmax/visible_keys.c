@@ -92,7 +92,7 @@ static const void* mask_row(const npk_mask* mask, query q, size_t key) {
 static void describe_ranges(const npk_attention_job* job, query q, size_t count,
                             npk_row_batch* batch) {
   range keys = range_of_batch(job, q.batch);
-  bool ragged = false;
+  size_t other_begins = 0, other_lengths = 0;
   for (size_t r = 0, keys_batch = q.batch; r < count; r++, q = next_query(job->shape, q)) {
     if (q.batch != keys_batch) {
       keys_batch = q.batch;
@@ -102,9 +102,11 @@ static void describe_ranges(const npk_attention_job* job, query q, size_t count,
     const size_t length = clamp(keys.end + (int64_t)q.index, keys.length) - begin;
     batch->begin[r] = begin;
     batch->length[r] = length;
-    ragged |= ((begin ^ batch->begin[0]) | (length ^ batch->length[0])) != 0;
+    other_begins |= begin ^ batch->begin[0];
+    other_lengths |= length ^ batch->length[0];
   }
-  batch->ragged = ragged;
+  batch->ragged = (other_begins | other_lengths) != 0;
+  batch->shifted = other_begins != 0;
 }
 
 static void describe_masks(const npk_attention_job* job, query q, size_t count, bool ranged,
