@@ -4,6 +4,8 @@
 
 enum {
   FOLDED_WIDTH = 64,
+  FEW_COLUMNS = 14,
+  MIN_FOLDED_FLOATS = 512,
   MIN_GATHERED_SLABS = 4,
   CROWDED_WHOLE_ROWS = 24,
   MIN_CHUNK_FLOATS = 1 << 15
@@ -36,16 +38,38 @@ static bool has_own_kernels(const npk_tensor_job* job) {
              : npk_is_plain_f32(job);
 }
 
-static bool should_gather(const npk_column_plan* p, size_t slab, bool small_slab) {
+static bool is_small(const npk_column_plan* p, size_t slab) {
   const npk_tensor_job* job = p->job;
+  // For a few columns, even half a line's worth of slabs is a gain, the more so if they would
+  // else be converted, or end each row in a partial vector.
+  const bool runs_well_alone =
+      has_own_kernels(job) && (npk_is_backward(job->op) || job->axis > NPK_WHOLE_ROWS);
+  const size_t few = runs_well_alone ? 6 : FEW_COLUMNS;
+  return slab <= p->capacity / NPK_LINE_FLOATS * (job->inner < few ? 2 : 1);
+}
+
+static bool is_whole(const npk_column_plan* p, size_t slab) {
+  const npk_tensor_job* job = p->job;
+  // Backward walks three tensors, so far fewer wide rows can be in flight.
+  const bool crowded = npk_is_backward(job->op) && job->inner > NPK_NARROW_WIDTH;
+  const bool better_folded =
+      has_own_kernels(job) && job->inner < FEW_COLUMNS && slab > MIN_FOLDED_FLOATS;
+  return is_small(p, slab) ||
+         (job->axis <= (crowded ? CROWDED_WHOLE_ROWS : NPK_WHOLE_ROWS) && !better_folded);
+}
+
+static bool should_gather(const npk_column_plan* p, size_t slab) {
+  const npk_tensor_job* job = p->job;
+  const size_t lanes = job->call.kernels->lanes;
   if (job->outer < MIN_GATHERED_SLABS) {
     return false;
   }
   if (has_own_kernels(job)) {
-    return small_slab && job->inner < 2 * job->call.kernels->lanes;
+    return is_small(p, slab) && job->inner < 2 * lanes &&
+           (job->inner != lanes || job->axis < lanes);
   }
   // A slab of a few rows that must be converted anyway has too little work to go alone.
-  return small_slab || (npk_copies_slabs(job) && job->axis <= 4 && slab <= p->capacity / 2);
+  return is_small(p, slab) || (npk_copies_slabs(job) && job->axis <= 4 && slab <= p->capacity / 2);
 }
 
 void npk_run_columns(npk_tensor_job* job) {
@@ -53,16 +77,12 @@ void npk_run_columns(npk_tensor_job* job) {
   npk_column_plan p = {.job = job, .type = NPK_F32, .fold = 1, .chunks = 1};
   p.capacity = npk_is_backward(job->op) ? NPK_SCRATCH_FLOATS / 2 : NPK_SCRATCH_FLOATS;
   const size_t slab = npk_size_multiply(job->axis, job->inner);
-  // For a few columns, even half a vector's worth of slabs is a gain.
-  const bool small_slab = slab <= p.capacity / NPK_LINE_FLOATS * (job->inner < 6 ? 2 : 1);
-  if (should_gather(&p, slab, small_slab)) {
+  p.whole = is_whole(&p, slab);
+  if (should_gather(&p, slab)) {
     npk_run_tasks(threads, job->outer, slab, npk_run_gathered_slabs, &p);
     return;
   }
 
-  // Backward walks three tensors, so far fewer wide rows can be in flight.
-  const bool crowded = npk_is_backward(job->op) && job->inner > NPK_NARROW_WIDTH;
-  p.whole = small_slab || job->axis <= (crowded ? CROWDED_WHOLE_ROWS : NPK_WHOLE_ROWS);
   while (!p.whole && 2 * p.fold * job->inner <= FOLDED_WIDTH) {
     p.fold *= 2;
   }
