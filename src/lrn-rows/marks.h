@@ -4,13 +4,8 @@
 #include "lrn-rows/kernel.h"
 #include "simd/simd.h"
 
-// False for a NaN.
-NPK_INLINE bool vf_all_below(vf v, float limit) {
-  const vf one = vf_set(1.0f);
-  return !vm_any(vf_less(vf_keep(vf_less(v, vf_set(limit)), one), one));
-}
-
-// Goes over a row that has just been saved, and returns whether it marked any element.
+// Goes over a row that has just been saved, and returns whether it marked any element. It
+// adds the terms in the order of the kernels, and so finds the d that they had.
 NPK_COLD bool npk_mark_extremes(const npk_lrn_operands* in, const npk_lrn_rows* row) {
   bool marked = false;
   for (size_t i = 0; i < row->n; i += NPK_LANES) {

@@ -5,7 +5,7 @@
 
 // Elements whose windows are cut alike.
 typedef struct npk_lrn_run {
-  size_t n;
+  size_t n;     // whole pixels, if a pixel is one vector
   size_t back;  // from an element to its first tap
   size_t taps;  // at least 1
 } npk_lrn_run;

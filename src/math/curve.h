@@ -64,8 +64,7 @@ NPK_INLINE vf_curve vf_curve_direct_if(bool allowed, float max, float scale) {
 NPK_INLINE vf_curve vf_curves_direct_where_near(vf max, float scale) {
   const vm is_near = vf_less(vf_abs(max), vf_set(npk_direct_limit(scale)));
   const vf pivot = vf_select(is_near, vf_set(0.0f), max);
-  return vf_curve_about(pivot, vf_keep(is_near, max), scale,
-                        !vm_any(vf_less(vf_keep(is_near, vf_set(1.0f)), vf_set(1.0f))));
+  return vf_curve_about(pivot, vf_keep(is_near, max), scale, vm_all(is_near));
 }
 
 NPK_INLINE vf_exp_parts vf_curve_reduce_directly(vf x, vf_curve curve) {
@@ -88,7 +87,7 @@ NPK_INLINE vf vf_curve_finish_roughly(vf_exp_parts e, vf factor) {
   return vf_gain_finish_roughly(e, factor);
 }
 
-// It has the bits of the maximum's own term, so that no result can come out above 1.
+// It has the bits of the maximum's own term, so that no normalized result can come out above 1.
 NPK_INLINE float npk_gain(vf_curve curve) {
   float gain = NPK_PLAIN_GAIN;
   if (curve.is_direct) {

@@ -68,6 +68,8 @@ NPK_INLINE void npk_prefetch_to_write(const void* p) {
 #endif
 }
 
+NPK_INLINE bool vm_all(vm m) { return !vm_any(vf_less(vf_keep(m, vf_set(1.0f)), vf_set(1.0f))); }
+
 // How many of the NPK_LANES items from `first` on are below `end`.
 NPK_INLINE size_t npk_lanes_from(size_t first, size_t end) {
   const size_t left = first < end ? end - first : 0;

@@ -80,7 +80,8 @@ TEST_P(LrnTerms, SumsTheTapsOfRunsOfEveryLength) {
   const size_t lanes = ukernel().lanes;
   for (size_t n = 1; n <= several_steps(); n++) {
     // Three taps a vector apart have a loop of their own.
-    const size_t stride = n % lanes || lanes == 1 ? random.between(1, 20) : lanes;
+    size_t stride = n % lanes || lanes == 1 ? random.between(1, 20) : lanes;
+    stride += stride == lanes && n % lanes;
     const npk_lrn_run runs[] = {
         {stride, 0, 3}, {n, stride, 4}, {n, stride, 3}, {stride, stride, 3}, {stride, 0, 1}};
     const Tensors data(type(), backward(), 2 * n + 3 * stride, random);

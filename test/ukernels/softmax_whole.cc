@@ -102,9 +102,11 @@ NPK_CHECK_VARIANTS(LoneRow, "softmax-lone-row");
 
 TEST_P(LoneRow, MatchesFloat64AndTheKernelsForBatches) {
   const bool log = parameter("op") == "log";
-  // On the other instruction sets, the two kinds have the same bits as well.
-  const std::string isa = ukernel().isa;
-  const bool has_gain = isa == "avx2" || isa == "neonfma";
+  size_t short_length = 0;
+  for (const npk_ukernel* other : variants_of("softmax-short-rows")) {
+    if (std::string(other->isa) == ukernel().isa)
+      short_length = std::max(short_length, other->step);
+  }
   const npk_ukernel stages[] = {
       selected("softmax-rows", {"read=max", "sum=none"}),
       selected("softmax-rows", {"read=none", log ? "sum=log" : "sum=exp"}),
@@ -112,8 +114,10 @@ TEST_P(LoneRow, MatchesFloat64AndTheKernelsForBatches) {
   for (const size_t n : lengths()) {
     const auto run = [&](const Operands& a) { kernel()(n, a.x, a.y, a.scale); };
     const size_t vectors = (n + lanes() - 1) / lanes();
+    // On 16 lanes a batch may take either kind.
+    const bool is_short = n <= short_length && (lanes() < 16 || random_.one_in(2));
     const auto twin = [&](const Operands& a) {
-      if (vectors <= NPK_SHORT_ROW_VECTORS && has_gain) {
+      if (is_short) {
         reinterpret_cast<npk_softmax_short_rows_kernel*>(
             selected("softmax-short-rows", {"op=" + parameter("op")}, vectors * lanes()).function)(
             1, n, a.x, n, a.y, n, a.scale);

@@ -96,6 +96,7 @@ static npk_lrn_operands make_operands(const npk_lrn_params* params, const void* 
                                       void* y) {
   const float k = params->k;
   const float coefficient = params->coefficient;
+  // From 1 / safe_d to safe_d, d^-(beta + 1) stays within 2^63 of 1. No d is below k.
   const float safe_d = (float)(UINT64_C(1) << (int)(63 / (fabsf(params->beta) + 1)));
   return (npk_lrn_operands){
       .x = x,

@@ -1,10 +1,11 @@
 // Plans a call on columns. What decides the bits (whole, fold, chunks, and the bands of strips.c)
-// depends on nothing outside one slab.
+// depends on nothing but the options and one slab's shape.
 #include "operators/softmax/columns.h"
 
 enum {
   FOLDED_WIDTH = 64,
   FEW_COLUMNS = 14,
+  VERY_FEW_COLUMNS = 6,
   MIN_FOLDED_FLOATS = 512,
   MIN_GATHERED_SLABS = 4,
   CROWDED_WHOLE_ROWS = 24,
@@ -38,13 +39,13 @@ static bool has_own_kernels(const npk_tensor_job* job) {
              : npk_is_plain_f32(job);
 }
 
+// Whether the buffer holds a line's worth of slabs. Half of that will do for slabs that would run
+// badly alone: those of very few columns, and those of few that would be converted or keep their
+// exponentials in partial vectors.
 static bool is_small(const npk_column_plan* p, size_t slab) {
   const npk_tensor_job* job = p->job;
-  // For a few columns, even half a line's worth of slabs is a gain, the more so if they would
-  // else be converted, or end each row in a partial vector.
-  const bool runs_well_alone =
-      has_own_kernels(job) && (npk_is_backward(job->op) || job->axis > NPK_WHOLE_ROWS);
-  const size_t few = runs_well_alone ? 6 : FEW_COLUMNS;
+  const bool keeps = !npk_is_backward(job->op) && job->axis <= NPK_WHOLE_ROWS;
+  const size_t few = keeps || !has_own_kernels(job) ? FEW_COLUMNS : VERY_FEW_COLUMNS;
   return slab <= p->capacity / NPK_LINE_FLOATS * (job->inner < few ? 2 : 1);
 }
 

@@ -8,7 +8,8 @@ enum { CONVERTED_FLOATS = 2048, CONVERTED_WIDTH = CONVERTED_FLOATS / NPK_LINE_FL
 // Some elements of each of several slabs, and their place in the buffer.
 typedef struct piece {
   const npk_tensor_job* job;
-  const npk_view* view;  // of y to move them out, or else to move them in
+  const npk_view* view;
+  bool out;  // of the buffer
   size_t slabs, n;
   void* data;
   float* buffer;
@@ -18,7 +19,7 @@ typedef struct piece {
 static void convert(const piece* p, float* floats) {
   const npk_tensor_job* job = p->job;
   const size_t stride = p->view->outer_stride;
-  if (p->view == &job->y) {
+  if (p->out) {
     npk_convert(
         &job->call, NPK_F32, p->view->type,
         (npk_block_copy){p->slabs, p->n, floats, p->n, p->data, stride, job->output_factor});
@@ -33,7 +34,7 @@ static void convert(const piece* p, float* floats) {
 static void transpose(const piece* p, size_t pitch, float* rows, size_t stride, float factor) {
   const npk_block_copy in = {p->slabs, p->n, rows, stride, p->buffer, pitch, factor};
   const npk_block_copy out = {p->n, p->slabs, p->buffer, pitch, rows, stride, 1};
-  NPK_RUN(p->job->call.trace, p->job->call.kernels->transpose)(p->view == &p->job->y ? &out : &in);
+  NPK_RUN(p->job->call.trace, p->job->call.kernels->transpose)(p->out ? &out : &in);
 }
 
 static void convert_and_transpose(const piece* all) {
@@ -48,7 +49,7 @@ static void convert_and_transpose(const piece* all) {
       p.n = npk_min(width, all->n - i);
       p.data = npk_element(all->data, view->type, slab * view->outer_stride + i);
       p.buffer += i * all->slabs + slab;
-      if (view == &p.job->y) {
+      if (p.out) {
         transpose(&p, all->slabs, floats, p.n, 1);
         convert(&p, floats);
       } else {
@@ -64,9 +65,10 @@ static void convert_and_transpose(const piece* all) {
 static void move_slabs(const npk_tensor_job* job, const npk_view* view, size_t first, size_t slabs,
                        const void* buffer) {
   const bool copies = npk_copies_slabs(job);
-  const size_t axis = view == &job->y ? npk_output_rows(job, job->axis) : job->axis;
+  const bool out = view == &job->y;
+  const size_t axis = out ? npk_output_rows(job, job->axis) : job->axis;
   const size_t rows_at_once = !copies && view->axis_stride == job->inner ? axis : 1;
-  piece p = {job, view, slabs, rows_at_once * job->inner, NULL, (float*)buffer};
+  piece p = {job, view, out, slabs, rows_at_once * job->inner, NULL, (float*)buffer};
   for (size_t row = 0; row < axis; row += rows_at_once, p.buffer += p.n * slabs) {
     p.data = npk_at(view, first, row, 0);
     if (copies) {

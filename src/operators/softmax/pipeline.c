@@ -45,11 +45,11 @@ static bool forms_logits(const pipeline* p) { return p->reads[0] > NPK_READ_MAX;
 static npk_softmax_rows_slot fused_kernel(const pipeline* p, npk_read read, npk_sum sum,
                                           npk_write write) {
   const npk_softmax_kernels* kernels = p->job->call->kernels;
-  if (p->read_count == 1 && !p->batch.ragged) {
-    return kernels->rows[read][sum][write];
+  const bool is_plain = read == NPK_READ_MAX && sum == NPK_SUM_EXP && write == NPK_WRITE_F32;
+  if (p->read_count > 1 || p->batch.shifted || (p->batch.ragged && !is_plain)) {
+    return (npk_softmax_rows_slot){NULL, NULL};
   }
-  const bool fits = read == NPK_READ_MAX && sum == NPK_SUM_EXP && write == NPK_WRITE_F32;
-  return fits && !p->batch.shifted ? kernels->ragged_rows : (npk_softmax_rows_slot){NULL, NULL};
+  return p->batch.ragged ? kernels->ragged_rows : kernels->rows[read][sum][write];
 }
 
 // Rows of wide vectors pass sooner. Logarithms need no buffer, and are taken for several rows at

@@ -6,6 +6,7 @@
 
 // Storing the exponentials beats computing them twice, while a strip stays in the cache.
 enum { CACHED_FLOATS = 1 << 18 };
+enum { ALIASING_STRIDE = 128 };
 
 // A strip has an array of each. Chunks share only the totals.
 enum { MAX, SUM, RUN, TIES, FACTOR, ARRAYS };
@@ -81,12 +82,16 @@ NPK_NOINLINE static void run_staged(const strip* s, npk_column_tile tile, size_t
   }
 }
 
-// f32 backward pays for that with two copies, which only rows that leave the cache make up for.
+// Whether WHOLE gets scratch to overlap its stages in. f32 backward then copies both inputs, which
+// pays only if they would leave the cache: for their number, or as their rows share its sets.
 static bool overlaps_stages(const npk_column_plan* p) {
   const npk_tensor_job* job = p->job;
-  return !p->staged && job->axis <= NPK_WHOLE_ROWS &&
-         (!npk_is_backward(job->op) || p->type != NPK_F32 || job->x.axis_stride % 128 == 0 ||
-          job->outer * job->axis * job->inner > (size_t)2 * CACHED_FLOATS);
+  if (p->staged || job->axis > NPK_WHOLE_ROWS) {
+    return false;
+  }
+  return !npk_is_backward(job->op) || p->type != NPK_F32 ||
+         job->x.axis_stride % ALIASING_STRIDE == 0 ||
+         job->outer * job->axis * job->inner > (size_t)2 * CACHED_FLOATS;
 }
 
 static npk_column_tile make_tile(const strip* s, float* totals, size_t pitch) {
