@@ -46,6 +46,45 @@ TEST(SameBits, AloneOrInABatch) {
   }
 }
 
+// Terms of like size, so that the order of the sum and the way of dividing both show.
+std::vector<float> flat_logits(size_t count, Random& random) {
+  std::vector<float> x(count);
+  for (float& value : x) value = static_cast<float>(random.uniform(-1, 1));
+  return x;
+}
+
+TEST(SameBits, ForEachOfManyShortRows) {
+  constexpr size_t kRows = 300;
+  Random random(16);
+  for (const size_t n : {3, 7, 20}) {
+    const std::vector<float> x = flat_logits(kRows * n, random);
+    std::vector<float> together(x.size()), apart(x.size());
+    ASSERT_EQ(npk_softmax(NPK_F32, kRows, n, 1, x.data(), together.data(), nullptr), NPK_OK);
+    for (size_t r = 0; r < kRows; r++) {
+      ASSERT_EQ(npk_softmax(NPK_F32, 1, n, 1, &x[r * n], &apart[r * n], nullptr), NPK_OK);
+    }
+    ASSERT_EQ(together, apart) << n;
+  }
+}
+
+TEST(SameBits, ForRowsOfVeryDifferentLengths) {
+  constexpr size_t kRows = 40, kKeys = 1100;
+  Random random(17);
+  const std::vector<float> x = flat_logits(kRows * kKeys, random);
+  std::vector<float> together(x.size()), apart(x.size());
+  std::vector<size_t> lengths(kRows);
+  for (size_t& length : lengths) length = random.below(kKeys + 1);
+  const auto run = [&](size_t first, size_t count, std::vector<float>& y) {
+    npk_attention_options options = NPK_ATTENTION_OPTIONS_INIT;
+    options.key_lengths = &lengths[first];
+    return npk_attention_softmax(NPK_F32, {count, 1, 1, kKeys}, &x[first * kKeys],
+                                 &y[first * kKeys], &options);
+  };
+  ASSERT_EQ(run(0, kRows, together), NPK_OK);
+  for (size_t r = 0; r < kRows; r++) ASSERT_EQ(run(r, 1, apart), NPK_OK);
+  ASSERT_EQ(together, apart);
+}
+
 TEST(SameBits, AtAnyAlignmentOrRowStrideAndInPlace) {
   Random random(11);
   for (size_t round = 0; round < scaled(1200); round++) {
