@@ -3,8 +3,9 @@
 #include "operators/lrn/job.h"
 
 enum {
-  MAX_TILE = 768,           // keeps the ring and the rows in flight in the first-level cache
-  SMALL_TILE = 512,         // for training in one of 32 KiB, as narrower vectors mostly have
+  MAX_TILE = 768,    // keeps the ring and the rows in flight in the first-level cache
+  SMALL_TILE = 512,  // for training in one of 32 KiB, as narrower vectors mostly have
+  SKEW = 48,
   MIN_SHARE_OF_ROW = 1536,  // threads that write less of a row in place are slower than one
 };
 
@@ -164,7 +165,9 @@ void npk_lrn_walk_ring(const npk_lrn_job* job) {
   const size_t even = npk_divide_up(width, tiles);
   walk.tile = npk_min(widest, npk_round_up(even, even > 128 ? NPK_LRN_SLACK : NPK_LRN_GRANULE));
   walk.tiles = npk_divide_up(width, walk.tile);
-  walk.pitch = walk.tile + slack;
+  // A load waits for a store that is a multiple of a page away, so no two rows should be.
+  const bool aliases = (walk.tile + slack) % 256 == 0 && walk.tile + SKEW <= room;
+  walk.pitch = walk.tile + slack + (aliases ? SKEW : 0);
   walk.units = planes * (walk.by_rows ? walk.rows.length : walk.tiles);
   walk.shares = npk_min(threads, walk.units);
   npk_parallel(job->threads, walk.shares, npk_divide_up(job->elements, walk.shares), walk_shares,
