@@ -4,12 +4,14 @@
 #if defined(_MSC_VER) && !defined(__clang__)
 #define NPK_INLINE static __forceinline
 #define NPK_NOINLINE __declspec(noinline)
+#define NPK_SHARED static __declspec(noinline)
 #define NPK_COLD static __declspec(noinline)
 #define NPK_UNROLL
 #define NPK_STRAIGHT_ON(condition) (condition)
 #else
 #define NPK_INLINE static inline __attribute__((always_inline, unused))
 #define NPK_NOINLINE __attribute__((noinline))
+#define NPK_SHARED static __attribute__((noinline, unused))
 #define NPK_COLD static __attribute__((noinline, cold, unused))
 #define NPK_UNROLL _Pragma("GCC unroll 8")
 // For the branch that can least afford a jump.

@@ -8,6 +8,7 @@
 #include "softmax-backward-rows/kernel.h"
 #include "softmax-columns/kernel.h"
 #include "softmax-compact-row/kernel.h"
+#include "softmax-few-keys/kernel.h"
 #include "softmax-lone-row/kernel.h"
 #include "softmax-packed-rows/kernel.h"
 #include "softmax-rows/kernel.h"
@@ -24,6 +25,7 @@ typedef struct npk_softmax_kernels {
   // Every stage is there alone; a combination is NULL unless it has a fused kernel.
   npk_softmax_rows_slot rows[NPK_READ_COUNT][NPK_SUM_COUNT][NPK_WRITE_COUNT];
   npk_softmax_rows_slot ragged_rows;  // MAX, EXP and F32 on rows of any lengths; or NULL
+  NPK_SLOT(npk_softmax_few_keys_kernel) few_keys;  // or NULL
   NPK_SLOT(npk_softmax_compact_row_kernel) compact_row[NPK_NUMBER_TYPES][NPK_COMPACT_STAGE_COUNT];
   // A first index of 1 is for log-softmax.
   NPK_SLOT(npk_softmax_lone_row_kernel) lone_row[2];

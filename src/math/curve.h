@@ -110,6 +110,10 @@ NPK_INLINE vf_curve vf_direct_curve(float max, float scale) {
   return vf_curve_through(vf_set(max), scale);
 }
 
+NPK_INLINE vf_curve vf_curves_direct_where_near(vf max, float scale) {
+  return vf_curve_through(max, scale);
+}
+
 NPK_INLINE vf_curve vf_curve_direct_if(bool allowed, float max, float scale) {
   (void)allowed;
   return vf_direct_curve(max, scale);

@@ -30,3 +30,6 @@ NPK_INLINE vf vf_log1p(vf r) {
   const vf log = vf_fma(k, vf_set(NPK_LN_2), vf_log1p_near_zero(vf_select(is_large, f, r)));
   return vf_select(vf_less(r, vf_set(0.0f)), vf_set(-INFINITY), log);
 }
+
+// The same out of line, for kernels that take it only once in many steps.
+NPK_SHARED vf vf_log1p_of_total(vf s) { return vf_log1p(s); }

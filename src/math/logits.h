@@ -30,6 +30,11 @@ NPK_INLINE vf vf_logit_log_directly(vf x, vf max, float scale, vf log_sum) {
                         : vf_fms(vf_sub(x, max), vf_set(scale), log_sum);
 }
 
+// x, or -inf where a boolean mask is 0.
+NPK_INLINE vf vf_unless_hidden(vf x, vi mask) {
+  return vf_select(vi_equal(mask, vi_set(0)), vf_set(-INFINITY), x);
+}
+
 // factor * x + mask_scale * mask. A mask of -inf hides the key, whatever x and the mask's scale
 // are.
 NPK_INLINE vf vf_add_mask(vf x, vf factor, vf mask, vf mask_scale) {

@@ -1,6 +1,7 @@
 // Attention softmax, whole and in pieces.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cfloat>
 #include <cmath>
 #include <string>
@@ -110,6 +111,57 @@ TEST(Attention, RandomOptions) {
   for (size_t i = 0; i < scaled(3000); i++) {
     const npk_attention_shape shape = AttentionCase::draw_shape(i % 40 == 9 ? 30000 : 1000, random);
     ASSERT_EQ(AttentionCase::draw(shape, random).check(), "");
+  }
+}
+
+// The same case in a longer cache of keys, which a length hides.
+AttentionCase with_more_keys(const AttentionCase& test, size_t keys) {
+  AttentionCase longer = test;
+  longer.shape.keys = longer.options.mask.query_stride = keys;
+  longer.options.mask.head_stride = test.shape.queries * keys;
+  longer.options.mask.batch_stride = test.shape.heads * test.shape.queries * keys;
+  longer.options.x_stride = longer.options.y_stride = 0;
+  longer.key_lengths.resize(test.shape.batch, SIZE_MAX);
+  for (size_t& length : longer.key_lengths) length = std::min(length, test.shape.keys);
+  longer.x.assign(test.rows() * keys, 0);
+  longer.mask.assign(test.mask.empty() ? 0 : longer.x.size(), 0);
+  for (size_t row = 0; row < test.rows(); row++) {
+    for (size_t key = 0; key < test.shape.keys; key++) {
+      longer.x[row * keys + key] = test.x[row * test.shape.keys + key];
+      if (!test.mask.empty()) longer.mask[row * keys + key] = test.mask[test.mask_index(row, key)];
+    }
+  }
+  return longer;
+}
+
+TEST(Attention, ShortRowsHaveTheBitsOfThoseInALongerCache) {
+  constexpr size_t kLonger = 150;
+  Random random(24);
+  for (size_t i = 0; i < scaled(600); i++) {
+    const npk_attention_shape shape = {random.between(1, 2), random.between(1, 5),
+                                       random.between(1, 12), random.between(1, 70)};
+    AttentionCase test = AttentionCase::draw(shape, random);
+    test.sinks.clear();
+    test.wants_logsumexp = false;
+    ASSERT_EQ(test.check(), "");
+    const Outcome longer = with_more_keys(test, kLonger).run();
+    Outcome cut = {longer.error, {}};
+    for (size_t k = 0; k < longer.bits.size(); k++) {
+      if (k % kLonger < shape.keys) cut.bits.push_back(longer.bits[k]);
+    }
+    ASSERT_EQ(difference(test.output_type(), test.run(), cut), "") << test.describe();
+  }
+}
+
+TEST(Threads, ShareFoldedMasksInMidBatch) {
+  Random random(25);
+  for (size_t i = 0; i < scaled(6); i++) {
+    AttentionCase test(NPK_F32, {3, 70, 31, 32});
+    test.options.causal = true;
+    test.key_lengths = {32, 7, 20};
+    test.conditions = Conditions::draw(random);
+    test.fill(random);
+    ASSERT_EQ(test.check(), "");
   }
 }
 

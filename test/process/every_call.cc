@@ -40,7 +40,14 @@ size_t call_over_the_middle_axis(npk_type type, const npk_threads* threads) {
 }
 
 size_t call_attention(npk_type type, const npk_threads* threads) {
+  npk_attention_options causal = NPK_ATTENTION_OPTIONS_INIT;
+  causal.threads = threads;
+  causal.causal = true;
+  causal.output_type = NPK_F32;
   size_t failures = 0;
+  for (const size_t keys : {32, 40}) {
+    failures += failed(npk_attention_softmax(type, {1, 2, keys, keys}, x, y, &causal));
+  }
   for (const size_t keys : {7, 300, 7000, 140000}) {
     if (!affordable(keys * 20)) continue;
     const size_t queries = keys < 1000 ? 20 : 1;

@@ -4,6 +4,7 @@
 #include <cfloat>
 #include <cmath>
 
+#include "softmax-few-keys/kernel.h"
 #include "softmax-rows/kernel.h"
 #include "softmax_checker.h"
 #include "support/conditions.h"
@@ -38,9 +39,11 @@ struct Stages {
 // A batch with all of its buffers. The same seed makes the same batch.
 class Batch {
  public:
-  Batch(const Stages& stages, size_t n, bool ragged, bool shifted, Random random)
+  Batch(const Stages& stages, size_t n, bool ragged, bool shifted, Random random,
+        size_t count = kRows)
       : conditions(Conditions::draw(random)),
         stages_(stages),
+        count_(count),
         n_(n),
         stride_(n + random.below(3)),
         x_type_(stages.masks() ? NPK_F32 : type_named(stages.read)),
@@ -70,7 +73,7 @@ class Batch {
 
   // What an operator does between the sum and a write that takes a given factor.
   void normalize() {
-    for (size_t r = 0; normalizes_later_ && r < kRows; r++) {
+    for (size_t r = 0; normalizes_later_ && r < count_; r++) {
       rows.factor[r] = npk_row_factor({1, NAN}, rows.sum[r]);
     }
   }
@@ -85,7 +88,22 @@ class Batch {
 
     for (const uint32_t bits : y_.read())
       all.bits.push_back(encode(NPK_F32, decode(y_type_, bits)));
-    for (size_t r = 0; r < kRows; r++) {
+    for (size_t r = 0; r < count_; r++) {
+      for (const float total : {sets_sum() ? rows.sum[r] : 0, rows.factor[r]}) {
+        all.bits.push_back(encode(NPK_F32, total));
+      }
+    }
+    return all;
+  }
+
+  // The totals and the results, with 0 for the keys out of range if those were left alone.
+  Outcome whole_rows(bool writes_all_keys) const {
+    Outcome all = {y_.gaps_untouched() ? "" : "a gap between rows was written", y_.read()};
+    for (size_t r = 0; r < count_; r++) {
+      const size_t range = rows.ragged ? r : 0;
+      for (size_t i = 0; i < n_ && (!writes_all_keys || std::isnan(rows.factor[r])); i++) {
+        if (i - rows.begin[range] >= rows.length[range]) all.bits[r * n_ + i] = 0;
+      }
       for (const float total : {sets_sum() ? rows.sum[r] : 0, rows.factor[r]}) {
         all.bits.push_back(encode(NPK_F32, total));
       }
@@ -96,7 +114,7 @@ class Batch {
   std::string judge() const {
     const Bits logits = logits_.read();
     const Bits y = y_.read();
-    for (size_t r = 0; r < kRows; r++) {
+    for (size_t r = 0; r < count_; r++) {
       const std::string error = judge_row(r, &logits[r * n_], &y[r * n_]);
       if (!error.empty()) return text("row %zu: ", r) + error;
     }
@@ -107,19 +125,18 @@ class Batch {
   npk_row_batch rows = {};
 
  private:
-  Layout layout() const { return {kRows, n_, 1, {stride_, 0}}; }
+  Layout layout() const { return {count_, n_, 1, {stride_, 0}}; }
 
   bool sets_sum() const { return rows.normalizer.numerator == 0 || stages_.sum == "log"; }
 
   void fill(Random& random) {
-    for (size_t r = 0; r < kRows; r++) {
+    for (size_t r = 0; r < count_; r++) {
       const bool whole = !random.one_in(rows.ragged ? 2 : 4);
       const size_t begin = whole ? 0 : random.below(n_);
       rows.begin[r] = rows.shifted || r == 0 ? begin : rows.begin[0];
       rows.length[r] = n_ - rows.begin[r];
       if (rows.ragged && !whole) rows.length[r] -= random.below(rows.length[r]);
-      rows.mask[r] =
-          static_cast<uint8_t*>(mask_.data()) + (r * stride_ + rows.begin[r]) * size_of(mask_type_);
+      rows.mask[r] = static_cast<uint8_t*>(mask_.data()) + r * stride_ * size_of(mask_type_);
       rows.mask_scale[r] = random.pick<float>({1, 0.3F, 0});
       rows.max[r] = -FLT_MAX;
       for (const uint32_t bits : random_row(x_type_, n_, 1, random)) x_bits_.push_back(bits);
@@ -186,21 +203,24 @@ class Batch {
 
   Stages stages_;
   bool normalizes_later_;
-  size_t n_, stride_;
+  size_t count_, n_, stride_;
   npk_type x_type_, mask_type_, y_type_;
   StridedTensor x_, mask_, logits_, kept_, y_;
   Bits x_bits_, mask_bits_;
 };
 
-class SoftmaxRows : public SoftmaxChecker<npk_softmax_rows_kernel> {
+template <typename Kernel>
+class BesideSingleStages : public SoftmaxChecker<Kernel> {
  protected:
   static npk_softmax_rows_kernel* single(const Stages& stages) {
     return reinterpret_cast<npk_softmax_rows_kernel*>(
-        selected("softmax-rows",
-                 {"read=" + stages.read, "sum=" + stages.sum, "write=" + stages.write})
+        SoftmaxChecker<Kernel>::selected(
+            "softmax-rows", {"read=" + stages.read, "sum=" + stages.sum, "write=" + stages.write})
             .function);
   }
 };
+
+using SoftmaxRows = BesideSingleStages<npk_softmax_rows_kernel>;
 NPK_CHECK_VARIANTS(SoftmaxRows, "softmax-rows");
 
 TEST_P(SoftmaxRows, MatchesFloat64AndTheSingleStages) {
@@ -237,6 +257,43 @@ TEST_P(SoftmaxRows, MatchesFloat64AndTheSingleStages) {
     });
     ASSERT_EQ(error + tested.judge(), "") << "length " << n;
     ASSERT_EQ(difference(NPK_F32, apart.results(), tested.results()), "") << "length " << n;
+  }
+}
+
+using FewKeys = BesideSingleStages<npk_softmax_few_keys_kernel>;
+NPK_CHECK_VARIANTS(FewKeys, "softmax-few-keys");
+
+TEST_P(FewKeys, HaveTheBitsOfTheSingleStages) {
+  const size_t most_rows = std::min<size_t>(NPK_FEW_KEYS_PLANE / lanes(), NPK_BATCH_ROWS);
+  for (size_t round = 0; round < scaled(600); round++) {
+    const Stages stages = {
+        random_.pick<const char*>({"f32", "cap", "mask_f32", "mask_f16", "mask_bf16", "mask_bool"}),
+        random_.pick<const char*>({"exp", "rough"}), "f32"};
+    const size_t keys = random_.between(1, NPK_FEW_KEYS_VECTORS * lanes());
+    const size_t rows = random_.one_in(8) ? most_rows : random_.between(1, 2 * lanes() + 1);
+    const bool ragged = random_.one_in(2);
+    const bool shifted = ragged && random_.one_in(2);
+    const Random seed(random_.bits());
+    Batch apart(stages, keys, ragged, shifted, seed, rows);
+    Batch tested(stages, keys, ragged, shifted, seed, rows);
+    if (stages.read != "cap") tested.rows.cap = 0;
+    if (random_.one_in(3)) {
+      for (npk_row_batch* batch : {&apart.rows, &tested.rows}) {
+        batch->normalizer.numerator = 0;
+        std::fill_n(batch->factor, rows, 0.75F);
+      }
+    }
+    const npk_mask mask = {nullptr, type_named(stages.read), 0, 0, 0};
+    const npk_few_keys few = {rows, keys, stages.masks() ? &mask : nullptr, stages.sum == "rough"};
+    const std::string error = tested.conditions.run([&](const npk_threads*) {
+      single({stages.read, "none", "none"})(&apart.rows, 0, rows);
+      single({"none", stages.sum, "none"})(&apart.rows, 0, rows);
+      single({"none", "none", "f32"})(&apart.rows, 0, rows);
+      kernel()(&tested.rows, &few);
+      return NPK_OK;
+    });
+    ASSERT_EQ(error + difference(NPK_F32, apart.whole_rows(false), tested.whole_rows(true)), "")
+        << stages.read << " " << stages.sum << " " << rows << "x" << keys;
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include "softmax-backward-rows/kernel.h"
 #include "softmax-compact-row/kernel.h"
+#include "softmax-few-keys/kernel.h"
 #include "softmax-lone-row/kernel.h"
 #include "softmax-packed-rows/kernel.h"
 #include "softmax-rows/kernel.h"
@@ -50,6 +51,29 @@ static void time_rows(const sweep_run* run) {
   sweep_report(run, ROWS * n, ROWS * n * (x_size + y_size));
 }
 SWEEP_KIND(time_rows, .name = "softmax-rows", .sizes = SIZES)
+
+static void time_few_keys(const sweep_run* run) {
+  enum { ROWS = 32 };
+  npk_softmax_few_keys_kernel* kernel = (npk_softmax_few_keys_kernel*)run->ukernel->function;
+  const size_t n = run->size / ROWS;
+  const npk_few_keys few = {.rows = ROWS, .keys = n};
+  npk_row_batch batch = {
+      .x = sweep_input(run, NPK_F32, ROWS * n),
+      .x_stride = n,
+      .y_stride = n,
+      .read_factor = 0.5f,
+      .scale = 1,
+      .normalizer = {.numerator = 1},
+      .length = {n},
+  };
+  sweep_output(ROWS * n * sizeof(float));
+  while (sweep_next(run)) {
+    batch.y = sweep_output(ROWS * n * sizeof(float));
+    kernel(&batch, &few);
+  }
+  sweep_report(run, ROWS * n, 2 * n * ROWS * sizeof(float));
+}
+SWEEP_KIND(time_few_keys, .name = "softmax-few-keys", .sizes = {128, 256, 384})
 
 static void time_lone_row(const sweep_run* run) {
   npk_softmax_lone_row_kernel* kernel = (npk_softmax_lone_row_kernel*)run->ukernel->function;

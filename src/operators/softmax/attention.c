@@ -37,5 +37,5 @@ static void add_sinks(void* context, npk_row_totals rows) {
 npk_status npk_attention_softmax(npk_type type, npk_attention_shape shape, const void* x, void* y,
                                  const npk_attention_options* options) {
   npk_attention_job job = {.op = NPK_ATTENTION, .shape = shape, .type = type, .x = x, .y = y};
-  return npk_run_attention(&job, options, add_sinks, npk_zero_masked_keys_of_nan_rows);
+  return npk_run_attention(&job, options, add_sinks, npk_zero_hidden_keys_of_nan_rows);
 }

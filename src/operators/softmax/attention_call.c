@@ -120,7 +120,14 @@ static void run(npk_attention_job* job, size_t rows, npk_totals_hook* adjust,
       .adjust = adjusts ? adjust : NULL,
       .done = done,
   };
-  npk_run_rows(&keys, rows);
+  if (npk_should_fold_masks(&keys)) {
+    npk_run_tasks(job->call.threads, rows, keys.length, npk_run_with_folded_masks, &keys);
+  } else if (npk_has_few_keys(&keys)) {
+    npk_run_tasks(job->call.threads, rows, keys.length, npk_run_few_keys, &keys);
+  } else {
+    keys.describe = npk_describe_keys_and_zero_others;
+    npk_run_rows(&keys, rows);
+  }
 }
 
 npk_status npk_run_attention(npk_attention_job* job, const npk_attention_options* options,

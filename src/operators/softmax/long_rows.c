@@ -60,13 +60,11 @@ void npk_adjust_long_row(npk_long_row* row) {
 NPK_NOINLINE static void locate(npk_long_row* row) {
   const npk_row_job* job = row->job;
   npk_row_batch batch;
-  batch.ragged = false;
-  batch.begin[0] = 0;
-  job->describe(job->context, row->index, 1, &batch);
+  npk_describe_batch(job, row->index, 1, &batch);
   row->length = batch.length[0];
   row->x = npk_element(batch.x, job->x_type, batch.begin[0]);
   row->y = batch.y ? npk_element(batch.y, job->y_type, batch.begin[0]) : NULL;
-  row->mask = job->mask ? batch.mask[0] : NULL;
+  row->mask = job->mask ? npk_element(batch.mask[0], job->mask->type, batch.begin[0]) : NULL;
   row->mask_scale = job->mask ? batch.mask_scale[0] : 0;
   row->max = batch.max[0];
   row->factor = batch.factor[0];

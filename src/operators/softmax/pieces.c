@@ -16,7 +16,7 @@ static void fold_into_states(void* context, npk_row_totals rows) {
     states[r].max = rows.sum[r] != 0 ? rows.max[r] : states[r].max;
     states[r].sum = (float)((double)states[r].sum * rescale[r] + rows.sum[r]);
   }
-  npk_zero_masked_keys_of_nan_rows(context, rows);
+  npk_zero_hidden_keys_of_nan_rows(context, rows);
 }
 
 npk_status npk_softmax_step(npk_type type, size_t queries, size_t keys, const void* x, void* p,
@@ -41,7 +41,7 @@ npk_status npk_softmax_apply(npk_type type, size_t queries, size_t keys, const v
                            .x = x,
                            .y = y,
                            .states = (npk_softmax_state*)states};
-  return npk_run_attention(&job, options, NULL, npk_zero_masked_keys_of_nan_rows);
+  return npk_run_attention(&job, options, NULL, npk_zero_hidden_keys_of_nan_rows);
 }
 
 npk_softmax_state npk_softmax_merge(npk_softmax_state a, npk_softmax_state b) {

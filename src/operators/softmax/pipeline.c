@@ -5,10 +5,11 @@
 
 // From one stage to the next: far enough to hide the latency of a row's reductions, or where
 // stages run alone, the cost of a call; and near enough to stay in the first-level cache.
-enum { MAX_LAG = 32, LAG_FLOATS = NPK_SCRATCH_FLOATS / 2 };
+enum { MAX_LAG = 32 };
 
 typedef struct pipeline {
-  alignas(64) float scratch[NPK_SCRATCH_FLOATS];
+  float* scratch;
+  size_t scratch_floats;
   const npk_row_job* job;
   npk_read reads[3];  // in order: the type, the factor or the cap, the mask
   size_t read_count;
@@ -56,7 +57,7 @@ static npk_softmax_rows_slot fused_kernel(const pipeline* p, npk_read read, npk_
 // once.
 static size_t choose_lag(const pipeline* p, size_t pitch) {
   const npk_row_job* job = p->job;
-  size_t most = MAX_LAG, floats = LAG_FLOATS;
+  size_t most = MAX_LAG, floats = p->scratch_floats / 2;
   if (!job->adjust && fused_kernel(p, p->reads[0], job->sum, job->write).run) {
     const bool log = job->sum == NPK_SUM_LOG && !forms_logits(p);
     most = log ? 8 : job->call->kernels->lanes == 16 ? 4 : 2;
@@ -75,7 +76,7 @@ static void place_buffers(pipeline* p) {
   const size_t pitch = npk_round_up(job->length, NPK_LINE_FLOATS);
   batch->lag = choose_lag(p, pitch);
   // A slot is in use from the stage that fills it to the last that reads it.
-  const size_t slots = forms_logits(p) && 2 * pitch <= NPK_SCRATCH_FLOATS ? 2 : 1;
+  const size_t slots = forms_logits(p) && 2 * pitch <= p->scratch_floats ? 2 : 1;
   batch->kept = job->works_in_y ? (npk_row_buffer){batch->y, batch->y_stride, SIZE_MAX}
                                 : (npk_row_buffer){p->scratch, pitch, slots * batch->lag - 1};
   batch->logits =
@@ -208,29 +209,30 @@ static void run_batch(pipeline* p) {
   }
 }
 
-void npk_run_pipeline(void* argument, size_t begin, size_t end) {
-  const npk_row_job* job = argument;
+void npk_run_pipeline_in(float* scratch, size_t floats, const npk_row_job* job, size_t begin,
+                         size_t end) {
   pipeline p;
+  p.scratch = scratch;
+  p.scratch_floats = floats;
   p.job = job;
   plan_reads(&p);
-  p.batch.read_factor = job->call->read_factor;
-  p.batch.cap = job->cap;
-  p.batch.scale = job->call->scale;
-  p.batch.finds = job->sum == NPK_SUM_LOG ? NPK_FINDS_RUNNER_UP : NPK_FINDS_MAX;
-  p.batch.normalizer = job->normalizer;
+  npk_begin_batches(job, &p.batch);
   // Logits wait two turns to be written. If the stack has no room for that, rows go one by one.
   const bool crowded =
-      forms_logits(&p) && job->write && !job->works_in_y && job->length > NPK_SCRATCH_FLOATS / 2;
+      forms_logits(&p) && job->write && !job->works_in_y && job->length > floats / 2;
 
   for (p.first = begin; p.first < end; p.first += p.count) {
-    p.batch.ragged = p.batch.shifted = false;
-    p.batch.begin[0] = 0;
     const size_t most = crowded ? 1 : npk_min(end - p.first, NPK_BATCH_ROWS);
-    p.count = job->describe(job->context, p.first, most, &p.batch);
+    p.count = npk_describe_batch(job, p.first, most, &p.batch);
     place_buffers(&p);
     run_batch(&p);
     if (job->done) {
       job->done(job->context, totals_of(&p, 0, p.count));
     }
   }
+}
+
+void npk_run_pipeline(void* argument, size_t begin, size_t end) {
+  alignas(64) float scratch[NPK_SCRATCH_FLOATS];
+  npk_run_pipeline_in(scratch, NPK_SCRATCH_FLOATS, argument, begin, end);
 }

@@ -46,6 +46,22 @@ static inline bool npk_x_holds_logits(const npk_row_job* job) {
   return job->call->read_factor == 1 && job->cap == 0 && !job->mask;
 }
 
+// Sets what all of a job's batches share.
+static inline void npk_begin_batches(const npk_row_job* job, npk_row_batch* batch) {
+  batch->read_factor = job->call->read_factor;
+  batch->cap = job->cap;
+  batch->scale = job->call->scale;
+  batch->finds = job->sum == NPK_SUM_LOG ? NPK_FINDS_RUNNER_UP : NPK_FINDS_MAX;
+  batch->normalizer = job->normalizer;
+}
+
+static inline size_t npk_describe_batch(const npk_row_job* job, size_t first, size_t count,
+                                        npk_row_batch* batch) {
+  batch->ragged = batch->shifted = false;
+  batch->begin[0] = 0;
+  return job->describe(job->context, first, count, batch);
+}
+
 // For a sum that only divides results of this type.
 static inline npk_sum npk_sum_stage(npk_type type) {
   return type == NPK_F32 ? NPK_SUM_EXP : NPK_SUM_ROUGH;
@@ -57,6 +73,9 @@ void npk_run_rows(npk_row_job* job, size_t rows);
 
 // An npk_work for rows that fit the stack or work in y. Longer ones use it for their blocks.
 void npk_run_pipeline(void* argument, size_t begin, size_t end);
+// The same in the caller's scratch, which is aligned to a line and holds a row of whole lines.
+void npk_run_pipeline_in(float* scratch, size_t floats, const npk_row_job* job, size_t begin,
+                         size_t end);
 npk_long_row_work npk_run_long_row;
 
 // The totals of a part of a row. With `log`, sum leaves one maximal term out.

@@ -3,65 +3,16 @@
 
 #include "operators/softmax/attention.h"
 
-// A sum of 64-bit terms that cannot overflow: offsets and windows may be anything.
-typedef struct wide {
-  int64_t high, low;  // high * 2^32 + low
-} wide;
+// Rows up to this long are zeroed sooner all at once than around their ranges.
+enum { SHORT_KEYS = 96 };
 
-static wide add_signed(wide sum, int64_t term) {
-  return (wide){sum.high + term / 0x100000000, sum.low + term % 0x100000000};
-}
-
-static wide add_size(wide sum, int64_t sign, uint64_t term) {
-  return (wide){sum.high + sign * (int64_t)(term >> 32), sum.low + sign * (uint32_t)term};
-}
-
-// No tensor has 2^61 queries or keys, so past that all positions are alike.
-static int64_t saturate(wide sum) {
-  const int64_t limit = 1 << 29;
-  const int64_t high = sum.high < -limit ? -limit : sum.high;
-  return (high > limit ? limit : high) * 0x100000000 + sum.low;
-}
-
-// Query q of a batch sees the keys in [begin + q, end + q) that are below length.
-typedef struct range {
-  int64_t begin, end;
-  size_t length;
-} range;
-
-static range range_of_batch(const npk_attention_job* job, size_t batch) {
-  const npk_attention_options* options = &job->options;
-  wide position = add_signed((wide){0, 0}, options->query_offset);
-  position = add_signed(position, options->query_offsets ? options->query_offsets[batch] : 0);
-  range keys = {INT64_MIN / 2, INT64_MAX / 2, job->shape.keys};
-  if (options->window) {
-    keys.begin = saturate(add_size(position, -1, options->window - 1));
-    keys.end = saturate(add_size(position, 1, options->window));
-  }
-  if (options->causal) {
-    keys.end = saturate(position) + 1;
-  }
-  if (options->key_lengths) {
-    keys.length = npk_min(keys.length, options->key_lengths[batch]);
-  }
-  return keys;
-}
-
-static size_t clamp(int64_t key, size_t length) {
-  if (key < 0) {
-    return 0;
-  }
-  return (uint64_t)key < length ? (size_t)key : length;
-}
-
-static void zero_outside(const npk_attention_job* job, size_t row, size_t begin, size_t end) {
-  const npk_type type = job->options.output_type;
-  void* y = npk_element(job->y, type, row * job->options.y_stride);
+// All of these count bytes.
+static void zero_outside(char* row, size_t begin, size_t end, size_t length) {
   if (begin != 0) {
-    memset(y, 0, begin * npk_type_size(type));
+    memset(row, 0, begin);
   }
-  if (end != job->shape.keys) {
-    memset(npk_element(y, type, end), 0, (job->shape.keys - end) * npk_type_size(type));
+  if (end != length) {
+    memset(row + end, 0, length - end);
   }
 }
 
@@ -74,53 +25,63 @@ static query query_of_row(npk_attention_shape shape, size_t row) {
   return (query){heads / shape.heads, heads % shape.heads, row % shape.queries};
 }
 
-static query next_head(npk_attention_shape shape, query q) {
-  return q.head + 1 < shape.heads ? (query){q.batch, q.head + 1, 0} : (query){q.batch + 1, 0, 0};
+static const char* mask_row(const npk_mask* mask, query q) {
+  return npk_element(
+      mask->data, mask->type,
+      q.batch * mask->batch_stride + q.head * mask->head_stride + q.index * mask->query_stride);
 }
 
-static query next_query(npk_attention_shape shape, query q) {
-  return q.index + 1 < shape.queries ? (query){q.batch, q.head, q.index + 1} : next_head(shape, q);
-}
-
-static const void* mask_row(const npk_mask* mask, query q, size_t key) {
-  return npk_element(mask->data, mask->type,
-                     q.batch * mask->batch_stride + q.head * mask->head_stride +
-                         q.index * mask->query_stride + key);
-}
-
-// Describes a batch's rows, of which the first is query q.
-static void describe_ranges(const npk_attention_job* job, query q, size_t count,
+// Describes the rows [r, end), which are of one batch, from query q on.
+static void describe_ranges(const npk_attention_job* job, query q, size_t r, size_t end,
                             npk_row_batch* batch) {
-  range keys = range_of_batch(job, q.batch);
+  const npk_key_ranges keys = npk_ranges_of_batch(&job->options, job->shape.keys, q.batch);
+  const size_t queries = job->shape.queries;
   size_t other_begins = 0, other_lengths = 0;
-  for (size_t r = 0, keys_batch = q.batch; r < count; r++, q = next_query(job->shape, q)) {
-    if (q.batch != keys_batch) {
-      keys_batch = q.batch;
-      keys = range_of_batch(job, q.batch);
-    }
-    const size_t begin = clamp(keys.begin + (int64_t)q.index, keys.length);
-    const size_t length = clamp(keys.end + (int64_t)q.index, keys.length) - begin;
-    batch->begin[r] = begin;
-    batch->length[r] = length;
-    other_begins |= begin ^ batch->begin[0];
-    other_lengths |= length ^ batch->length[0];
+  for (const size_t first_head_end = npk_min(end, r + queries); r < first_head_end; r++) {
+    const npk_key_range range = npk_range_of_query(keys, q.index);
+    batch->begin[r] = range.begin;
+    batch->length[r] = range.end - range.begin;
+    other_begins |= batch->begin[r] ^ batch->begin[0];
+    other_lengths |= batch->length[r] ^ batch->length[0];
+    q.index = q.index + 1 < queries ? q.index + 1 : 0;
   }
-  batch->ragged = (other_begins | other_lengths) != 0;
-  batch->shifted = other_begins != 0;
+  batch->ragged |= (other_begins | other_lengths) != 0;
+  batch->shifted |= other_begins != 0;
+  for (; r < end; r++) {
+    batch->begin[r] = batch->begin[r - queries];
+    batch->length[r] = batch->length[r - queries];
+  }
 }
 
-static void describe_masks(const npk_attention_job* job, query q, size_t count, bool ranged,
+static void describe_masks(const npk_attention_job* job, query q, size_t r, size_t end,
                            npk_row_batch* batch) {
-  const npk_mask mask = job->options.mask;
+  const npk_mask* mask = &job->options.mask;
+  const size_t query_bytes = mask->query_stride * npk_type_size(mask->type);
+  const size_t head_bytes = mask->head_stride * npk_type_size(mask->type);
+  const size_t queries = job->shape.queries;
   const float* scales = job->options.mask_scales;
-  const size_t size = npk_type_size(mask.type);
-  for (size_t r = 0; r < count; q = next_head(job->shape, q)) {
-    const size_t end = npk_min(count, r + job->shape.queries - q.index);
-    const float scale = scales ? scales[q.head] : 1.0f;
-    const char* row = mask_row(&mask, q, 0);
-    for (size_t offset = 0; r < end; r++, offset += mask.query_stride) {
-      batch->mask[r] = row + (offset + (ranged ? batch->begin[r] : 0)) * size;
-      batch->mask_scale[r] = scale;
+  const char* first_head = mask_row(mask, (query){q.batch, 0, 0});
+  for (; r < end; r++) {
+    batch->mask[r] = first_head + q.head * head_bytes + q.index * query_bytes;
+    batch->mask_scale[r] = scales ? scales[q.head] : 1.0f;
+    if (++q.index == queries) {
+      q.index = 0;
+      q.head++;
+    }
+  }
+}
+
+static void describe_hidden_keys(const npk_attention_job* job, size_t first, size_t count,
+                                 npk_row_batch* batch) {
+  const npk_attention_shape shape = job->shape;
+  query q = query_of_row(shape, first);
+  for (size_t r = 0, end = 0; r < count; r = end, q = (query){q.batch + 1, 0, 0}) {
+    end = r + npk_min(count - r, (shape.heads - q.head) * shape.queries - q.index);
+    if (npk_hides_by_position(&job->options)) {
+      describe_ranges(job, q, r, end, batch);
+    }
+    if (job->options.mask.data) {
+      describe_masks(job, q, r, end, batch);
     }
   }
 }
@@ -151,17 +112,28 @@ size_t npk_describe_visible_keys(void* context, size_t first, size_t count, npk_
   batch->y = job->y ? npk_element(job->y, options->output_type, first * batch->y_stride) : NULL;
   batch->length[0] = job->shape.keys;
   describe_states(job, first, count, batch);
+  if (npk_hides_by_position(options) || options->mask.data) {
+    describe_hidden_keys(job, first, count, batch);
+  }
+  return count;
+}
 
-  const bool ranged = npk_hides_by_position(options);
-  const query q = query_of_row(job->shape, first);
-  if (ranged) {
-    describe_ranges(job, q, count, batch);
+size_t npk_describe_keys_and_zero_others(void* context, size_t first, size_t count,
+                                         npk_row_batch* batch) {
+  const npk_attention_job* job = context;
+  npk_describe_visible_keys(context, first, count, batch);
+  if (!job->y || !npk_hides_by_position(&job->options)) {
+    return count;
   }
-  if (options->mask.data) {
-    describe_masks(job, q, count, ranged, batch);
+  const size_t keys = job->shape.keys, size = npk_type_size(job->options.output_type);
+  if (keys <= SHORT_KEYS && batch->y_stride == keys && batch->y != batch->x) {
+    memset(batch->y, 0, count * keys * size);
+    return count;
   }
-  for (size_t r = 0; ranged && job->y && r < count; r++) {
-    zero_outside(job, first + r, batch->begin[r], batch->begin[r] + batch->length[r]);
+  char* y = batch->y;
+  for (size_t r = 0, stride = batch->y_stride * size; r < count; r++) {
+    zero_outside(y + r * stride, batch->begin[r] * size,
+                 (batch->begin[r] + batch->length[r]) * size, keys * size);
   }
   return count;
 }
@@ -179,20 +151,25 @@ static bool is_masked(const void* mask, npk_type type) {
   }
 }
 
-static void zero_masked_keys(const npk_attention_job* job, size_t row) {
+static void zero_hidden_keys(const npk_attention_job* job, size_t row) {
   const npk_attention_options* options = &job->options;
   const query q = query_of_row(job->shape, row);
-  for (size_t key = 0; key < job->shape.keys; key++) {
-    if (is_masked(mask_row(&options->mask, q, key), options->mask.type)) {
-      memset(npk_element(job->y, options->output_type, row * options->y_stride + key), 0,
-             npk_type_size(options->output_type));
+  const npk_key_range range =
+      npk_range_of_query(npk_ranges_of_batch(options, job->shape.keys, q.batch), q.index);
+  const size_t size = npk_type_size(options->output_type);
+  char* y = npk_element(job->y, options->output_type, row * options->y_stride);
+  zero_outside(y, range.begin * size, range.end * size, job->shape.keys * size);
+  const npk_mask* mask = &options->mask;
+  for (size_t key = range.begin; mask->data && key < range.end; key++) {
+    if (is_masked(npk_element(mask_row(mask, q), mask->type, key), mask->type)) {
+      memset(y + key * size, 0, size);
     }
   }
 }
 
-void npk_zero_masked_keys_of_nan_rows(void* context, npk_row_totals rows) {
+void npk_zero_hidden_keys_of_nan_rows(void* context, npk_row_totals rows) {
   const npk_attention_job* job = context;
-  if (!job->options.mask.data || !job->y) {
+  if (!job->y || !(job->options.mask.data || npk_hides_by_position(&job->options))) {
     return;
   }
   int spoilt = 0;  // counted apart, as this loop becomes vector code
@@ -201,7 +178,7 @@ void npk_zero_masked_keys_of_nan_rows(void* context, npk_row_totals rows) {
   }
   for (size_t r = 0; spoilt != 0 && r < rows.count; r++) {
     if (!isfinite(rows.factor[r])) {
-      zero_masked_keys(job, rows.first + r);
+      zero_hidden_keys(job, rows.first + r);
     }
   }
 }
