@@ -7,6 +7,7 @@
 #define NPK_SHARED static __declspec(noinline)
 #define NPK_COLD static __declspec(noinline)
 #define NPK_UNROLL
+#define NPK_BARRIER() (void)0
 #define NPK_STRAIGHT_ON(condition) (condition)
 #else
 #define NPK_INLINE static inline __attribute__((always_inline, unused))
@@ -14,6 +15,7 @@
 #define NPK_SHARED static __attribute__((noinline, unused))
 #define NPK_COLD static __attribute__((noinline, cold, unused))
 #define NPK_UNROLL _Pragma("GCC unroll 8")
+#define NPK_BARRIER() __asm__ volatile("" : : : "memory")
 // For the branch that can least afford a jump.
 #define NPK_STRAIGHT_ON(condition) __builtin_expect(condition, 1)
 #endif

@@ -2,9 +2,11 @@
 #include <cfloat>
 #include <cmath>
 
+#include "simd/subnormals.h"
 #include "softmax-backward-rows/kernel.h"
 #include "softmax-columns/kernel.h"
 #include "softmax-compact-row/kernel.h"
+#include "softmax-few-rows/kernel.h"
 #include "softmax-lone-row/kernel.h"
 #include "softmax-packed-rows/kernel.h"
 #include "softmax-rows/kernel.h"
@@ -97,32 +99,58 @@ TEST_P(PackedRows, MatchFloat64AndShortRows) {
   }
 }
 
+using FewRows = AsOperator<npk_softmax_few_rows_kernel>;
+NPK_CHECK_VARIANTS(FewRows, "softmax-few-rows");
+
+TEST_P(FewRows, MatchFloat64AndShortRows) {
+  const std::string type = parameter("type");
+  const auto convert = [&](const std::string& from, const std::string& to, npk_block_copy copy) {
+    reinterpret_cast<npk_convert_kernel*>(
+        selected("convert", {"source=" + from, "target=" + to}).function)(&copy);
+  };
+  for (const npk_ukernel* short_rows : variants_of("softmax-short-rows")) {
+    if (std::string(short_rows->isa) != ukernel().isa ||
+        short_rows->parameters != "op=" + parameter("op")) {
+      continue;
+    }
+    for (size_t round = 0; round < scaled(24); round++) {
+      const size_t n = short_rows->step - random_.below(lanes());
+      const size_t rows = random_.between(1, 4);
+      const SoftmaxCase test = draw(rows, n, 1);
+      const float factor = type == "f32" ? 1 : 1 / test.options.output_step;
+      const auto run = [&](const Operands& a) {
+        const npk_block_copy all = {rows,  n, a.x, a.x_strides.outer, a.y, a.y_strides.outer,
+                                    factor};
+        kernel()(&all, a.scale);
+      };
+      const auto twin = [&](const Operands& a) {
+        const unsigned mode = npk_flush_subnormals();
+        std::vector<float> floats(rows * n);
+        convert(type, "f32", {rows, n, a.x, a.x_strides.outer, floats.data(), n, 1});
+        reinterpret_cast<npk_softmax_short_rows_kernel*>(short_rows->function)(
+            rows, n, floats.data(), n, floats.data(), n, a.scale);
+        convert("f32", type, {rows, n, floats.data(), n, a.y, a.y_strides.outer, factor});
+        npk_restore_subnormals(mode);
+      };
+      ASSERT_EQ(check(test, run, twin), "");
+    }
+  }
+}
+
 using LoneRow = AsOperator<npk_softmax_lone_row_kernel>;
 NPK_CHECK_VARIANTS(LoneRow, "softmax-lone-row");
 
-TEST_P(LoneRow, MatchesFloat64AndTheKernelsForBatches) {
+TEST_P(LoneRow, MatchesFloat64AndTheStagesOfABatch) {
   const bool log = parameter("op") == "log";
-  size_t short_length = 0;
-  for (const npk_ukernel* other : variants_of("softmax-short-rows")) {
-    if (std::string(other->isa) == ukernel().isa)
-      short_length = std::max(short_length, other->step);
-  }
   const npk_ukernel stages[] = {
       selected("softmax-rows", {"read=max", "sum=none"}),
       selected("softmax-rows", {"read=none", log ? "sum=log" : "sum=exp"}),
       selected("softmax-rows", {"sum=none", log ? "write=log_f32" : "write=f32"})};
-  for (const size_t n : lengths()) {
+  for (const size_t length : lengths()) {
+    const size_t n = length + 2 * lanes() - 1;
     const auto run = [&](const Operands& a) { kernel()(n, a.x, a.y, a.scale); };
-    const size_t vectors = (n + lanes() - 1) / lanes();
-    // On 16 lanes a batch may take either kind.
-    const bool is_short = n <= short_length && (lanes() < 16 || random_.one_in(2));
     const auto twin = [&](const Operands& a) {
-      if (is_short) {
-        reinterpret_cast<npk_softmax_short_rows_kernel*>(
-            selected("softmax-short-rows", {"op=" + parameter("op")}, vectors * lanes()).function)(
-            1, n, a.x, n, a.y, n, a.scale);
-        return;
-      }
+      const unsigned mode = npk_flush_subnormals();
       npk_row_batch batch = {};
       batch.logits.data = const_cast<float*>(a.x);
       batch.y = batch.kept.data = a.y;
@@ -133,6 +161,7 @@ TEST_P(LoneRow, MatchesFloat64AndTheKernelsForBatches) {
       for (const npk_ukernel& stage : stages) {
         reinterpret_cast<npk_softmax_rows_kernel*>(stage.function)(&batch, 0, 1);
       }
+      npk_restore_subnormals(mode);
     };
     ASSERT_EQ(check(draw(1, n, 1), run, twin), "");
   }

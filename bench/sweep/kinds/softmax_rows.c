@@ -4,6 +4,7 @@
 #include "softmax-backward-rows/kernel.h"
 #include "softmax-compact-row/kernel.h"
 #include "softmax-few-keys/kernel.h"
+#include "softmax-few-rows/kernel.h"
 #include "softmax-lone-row/kernel.h"
 #include "softmax-packed-rows/kernel.h"
 #include "softmax-rows/kernel.h"
@@ -85,7 +86,23 @@ static void time_lone_row(const sweep_run* run) {
   }
   sweep_report(run, n, 2 * n * sizeof(float));
 }
-SWEEP_KIND(time_lone_row, .name = "softmax-lone-row", .sizes = {10, 100, 512, 4096})
+SWEEP_KIND(time_lone_row, .name = "softmax-lone-row", .sizes = {200, 1000, 4096})
+
+static void time_few_rows(const sweep_run* run) {
+  npk_softmax_few_rows_kernel* kernel = (npk_softmax_few_rows_kernel*)run->ukernel->function;
+  const npk_type type = sweep_type(run, "type");
+  const size_t most = NPK_SHORT_ROW_VECTORS * run->ukernel->lanes;
+  const size_t n = run->size < most ? run->size : most;
+  const size_t rows = run->size / n;
+  const size_t bytes = rows * n * sweep_size_of(type);
+  npk_block_copy all = {rows, n, sweep_input(run, type, rows * n), n, sweep_output(bytes), n, 256};
+  while (sweep_next(run)) {
+    all.to = sweep_output(bytes);
+    kernel(&all, 1);
+  }
+  sweep_report(run, rows * n, 2 * bytes);
+}
+SWEEP_KIND(time_few_rows, .name = "softmax-few-rows", .sizes = {10, 32, 128})
 
 static void time_compact_row(const sweep_run* run) {
   enum { BLOCK = 4096, MOST_BLOCKS = 256 };

@@ -1,6 +1,6 @@
 #include "operators/softmax/call.h"
 
-#include "dispatch/subnormals.h"
+#include "simd/subnormals.h"
 
 npk_once npk_softmax_kernels_listed;
 

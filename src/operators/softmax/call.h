@@ -28,11 +28,24 @@ typedef struct npk_call {
 
 extern npk_once npk_softmax_kernels_listed;
 
+// The kernels, once they have been selected and no call is traced; or else NULL.
+static inline const npk_softmax_kernels* npk_quiet_kernels(void) {
+  const bool is_quiet = npk_once_get(&npk_verbosity) == NPK_VERBOSE_OFF;
+  return is_quiet ? npk_softmax_tables[npk_once_get(&npk_isa_choice)] : NULL;
+}
+
 // The factor and the scale start at 1.
 static inline npk_call npk_begin_call(const npk_threads* threads, npk_trace* trace) {
   const npk_softmax_kernels* kernels = npk_softmax_tables[npk_selected_isa()];
   trace = npk_trace_begin(trace, kernels->names, &npk_softmax_kernels_listed);
   return (npk_call){kernels, threads, trace, 1.0f, 1.0f};
+}
+
+#define NPK_LEAST_PLAIN_SCALE 0x1p-64f
+#define NPK_MOST_VECTOR_SCALE 0x1p100f
+
+static inline bool npk_needs_no_split(float scale) {
+  return scale >= NPK_LEAST_PLAIN_SCALE && scale <= NPK_MOST_VECTOR_SCALE;
 }
 
 // Splits any finite scale into an exact read factor and a scale that math/logits.h takes.
@@ -42,10 +55,10 @@ static inline void npk_split_scale(npk_call* call, float scale) {
     call->read_factor = 0.0f;
     return;
   }
-  const bool tiny = magnitude < 0x1p-64f;
+  const bool tiny = magnitude < NPK_LEAST_PLAIN_SCALE;
   call->read_factor = copysignf(tiny ? 0x1p-32f : 1.0f, scale);
   call->scale = tiny ? magnitude * 0x1p32f : magnitude;
-  if (magnitude > 0x1p100f) {
+  if (magnitude > NPK_MOST_VECTOR_SCALE) {
     call->kernels = npk_softmax_tables[NPK_ISA_SCALAR];
   }
 }

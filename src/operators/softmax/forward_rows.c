@@ -1,6 +1,4 @@
-// Softmax, log-softmax and logsumexp along a tensor's rows: hooks of the row pipeline, and a
-// way round it for a few rows.
-#include "dispatch/subnormals.h"
+// Softmax, log-softmax and logsumexp along a tensor's rows: hooks of the row pipeline.
 #include "operators/softmax/rows.h"
 #include "operators/softmax/tensor.h"
 
@@ -42,14 +40,4 @@ void npk_run_forward_rows(npk_tensor_job* job) {
       .done = reduces ? store_logsumexp : NULL,
   };
   npk_run_rows(&rows, job->outer);
-}
-
-void npk_run_lone_rows(npk_tensor_job* job) {
-  const npk_call* call = &job->call;
-  const unsigned mode = npk_flush_subnormals();
-  for (size_t row = 0; row < job->outer; row++) {
-    NPK_RUN(call->trace, call->kernels->lone_row[job->op == NPK_OP_LOG])
-    (job->axis, npk_at(&job->x, row, 0, 0), npk_at(&job->y, row, 0, 0), call->scale);
-  }
-  npk_restore_subnormals(mode);
 }

@@ -1,10 +1,7 @@
 // Softmax and log-softmax of rows of a few vectors. Other types than f32 go through the stack.
 #include <stdalign.h>
 
-#include "dispatch/subnormals.h"
 #include "operators/softmax/tensor.h"
-
-enum { STAGED_VECTORS = 6 };
 
 static void run_kernel(const npk_tensor_job* job, size_t rows, const float* x, size_t x_stride,
                        float* y, size_t y_stride) {
@@ -12,6 +9,11 @@ static void run_kernel(const npk_tensor_job* job, size_t rows, const float* x, s
   const size_t n = job->axis;
   const size_t lanes = call->kernels->lanes;
   const bool log = job->op == NPK_OP_LOG;
+  if (rows <= NPK_FEW_ROWS) {
+    NPK_RUN(call->trace, call->kernels->few_rows[log][NPK_F32])
+    (&(npk_block_copy){rows, n, x, x_stride, y, y_stride, 1}, call->scale);
+    return;
+  }
   if (n <= NPK_PACKED_LENGTH && rows >= 2 * lanes && x_stride == n && y_stride == n &&
       call->kernels->packed_rows[log][n].run) {
     const size_t packed = rows - rows % (2 * lanes);
@@ -36,7 +38,7 @@ static void run_staged(void* argument, size_t begin, size_t end) {
   const size_t n = job->axis;
   alignas(64) float buffer[NPK_SCRATCH_FLOATS];
   const size_t set = 2 * call->kernels->lanes;
-  const size_t batch = NPK_SCRATCH_FLOATS / (set * n) * set;
+  const size_t batch = end - begin <= set ? set : NPK_SCRATCH_FLOATS / (set * n) * set;
   for (size_t first = begin; first < end; first += batch) {
     const size_t rows = npk_min(batch, end - first);
     npk_convert(call, job->x.type, NPK_F32,
@@ -49,39 +51,17 @@ static void run_staged(void* argument, size_t begin, size_t end) {
   }
 }
 
-// For one row, only latency counts.
-static void run_one_staged(const npk_tensor_job* job) {
-  const npk_call* call = &job->call;
-  const size_t n = job->axis;
-  alignas(64) float buffer[STAGED_VECTORS * NPK_LINE_FLOATS];
-  const unsigned mode = npk_flush_subnormals();
-  npk_convert(call, job->x.type, NPK_F32,
-              (npk_block_copy){1, n, job->x.data, n, buffer, n, call->read_factor});
-  NPK_RUN(call->trace, call->kernels->lone_row[job->op == NPK_OP_LOG])
-  (n, buffer, buffer, call->scale);
-  npk_convert(call, NPK_F32, job->y.type,
-              (npk_block_copy){1, n, buffer, n, npk_at(&job->y, 0, 0, 0), n, job->output_factor});
-  npk_restore_subnormals(mode);
-}
-
 bool npk_has_short_rows(const npk_tensor_job* job) {
   const npk_softmax_kernels* kernels = job->call.kernels;
-  const size_t vectors = npk_divide_up(job->axis, kernels->lanes);
   // The pipeline can stream, and on 16 lanes it has the same bits.
   if (kernels->lanes == 16 && job->axis >= 64 && job->op == NPK_OP_SOFTMAX &&
       npk_is_plain_f32(job) && npk_streams(job)) {
     return false;
   }
-  // It also converts as it goes, so for other types it wins from fewer vectors on.
-  return vectors <= (npk_is_plain_f32(job) ? NPK_SHORT_ROW_VECTORS : STAGED_VECTORS) &&
-         kernels->short_rows[0][vectors - 1].run;
+  return npk_takes_short_row_bits(job);
 }
 
 void npk_run_short_rows(npk_tensor_job* job) {
-  if (job->outer == 1) {  // plain f32 has gone to npk_run_lone_rows
-    run_one_staged(job);
-    return;
-  }
   npk_run_tasks(job->call.threads, job->outer, job->axis,
                 npk_is_plain_f32(job) ? run_direct : run_staged, job);
 }

@@ -3,6 +3,8 @@
 
 #include <float.h>
 
+#include "operators/softmax/small_calls.h"
+
 static const npk_softmax_options default_options = NPK_SOFTMAX_OPTIONS_INIT;
 
 // Returns the bytes from the first element to the end of the last, or SIZE_MAX. The stride of a
@@ -81,11 +83,7 @@ static bool is_better_as_columns(const npk_tensor_job* job) {
   return job->op == NPK_OP_LOGSUMEXP ? job->axis <= 32 : npk_is_backward(job->op) && job->axis < 8;
 }
 
-static bool is_too_small_to_pipeline(const npk_tensor_job* job) {
-  return job->outer == 1 ? job->axis <= NPK_WHOLE_ROW_FLOATS : job->outer <= 6 && job->axis <= 256;
-}
-
-NPK_INLINE void route(npk_tensor_job* job) {
+static void route(npk_tensor_job* job) {
   const bool normalizes = job->op == NPK_OP_SOFTMAX || job->op == NPK_OP_LOG;
   if (job->axis == 0) {  // only logsumexp has output then
     for (size_t i = 0; i < job->outer * job->inner; i++) {
@@ -93,8 +91,8 @@ NPK_INLINE void route(npk_tensor_job* job) {
     }
   } else if (job->inner > 1 || !npk_has_contiguous_rows(job) || is_better_as_columns(job)) {
     npk_run_columns(job);
-  } else if (normalizes && is_too_small_to_pipeline(job) && npk_is_plain_f32(job)) {
-    npk_run_lone_rows(job);
+  } else if (normalizes && npk_try_small_call(job)) {
+    return;
   } else if (normalizes && npk_has_short_rows(job)) {
     npk_run_short_rows(job);
   } else if (npk_is_backward(job->op)) {
@@ -104,13 +102,10 @@ NPK_INLINE void route(npk_tensor_job* job) {
   }
 }
 
-// Inlined for each operator: the checks are half the time of a small call.
-NPK_INLINE npk_status run(npk_op op, npk_type type, size_t outer, size_t axis, size_t inner,
-                          const void* x, const void* dy, void* y,
-                          const npk_softmax_options* options) {
-  static const char* const names[] = {"softmax", "log_softmax", "logsumexp", "softmax_backward",
-                                      "log_softmax_backward"};
-  options = options ? options : &default_options;
+// Fills in all of the job but its call. If there is no output, `outer` is 0.
+NPK_INLINE npk_status check(npk_tensor_job* job, npk_op op, npk_type type, size_t outer,
+                            size_t axis, size_t inner, const void* x, const void* dy, void* y,
+                            const npk_softmax_options* options) {
   if (options->struct_size != sizeof *options) {
     return NPK_ERROR_OPTIONS;
   }
@@ -125,34 +120,41 @@ NPK_INLINE npk_status run(npk_op op, npk_type type, size_t outer, size_t axis, s
     return NPK_ERROR_PARAMETER;
   }
   const size_t y_axis = reduces ? 1 : axis;
-  if (outer == 0 || y_axis == 0 || inner == 0) {
+  job->op = op;
+  job->outer = y_axis == 0 || inner == 0 ? 0 : outer;
+  job->axis = axis;
+  job->inner = inner;
+  job->output_factor = 1 / step;
+  if (job->outer == 0) {
     return NPK_OK;
   }
 
   const bool backward = npk_is_backward(op);
-  npk_tensor_job job;
-  job.op = op;
-  job.outer = outer;
-  job.axis = axis;
-  job.inner = inner;
-  job.output_factor = 1 / step;
   const npk_strides x_strides = backward ? options->y_strides : options->x_strides;
   npk_strides y_strides = backward ? options->x_strides : options->y_strides;
   y_strides = reduces ? default_options.y_strides : y_strides;
-  const size_t x_size = set_view(&job.x, &job, x, type, axis, x_strides);
-  const size_t y_size = set_view(&job.y, &job, y, reduces ? NPK_F32 : y_type, y_axis, y_strides);
+  const size_t x_size = set_view(&job->x, job, x, type, axis, x_strides);
+  const size_t y_size = set_view(&job->y, job, y, reduces ? NPK_F32 : y_type, y_axis, y_strides);
   if (backward) {
-    set_view(&job.dy, &job, dy, type, axis, x_strides);
+    set_view(&job->dy, job, dy, type, axis, x_strides);
   }
-  const npk_status status =
-      check_buffers(&job, (npk_extent){x, x_size}, (npk_extent){y, y_size}, y_axis);
-  if (status != NPK_OK) {
+  return check_buffers(job, (npk_extent){x, x_size}, (npk_extent){y, y_size}, y_axis);
+}
+
+static npk_status run(npk_op op, npk_type type, size_t outer, size_t axis, size_t inner,
+                      const void* x, const void* dy, void* y, const npk_softmax_options* options) {
+  static const char* const names[] = {"softmax", "log_softmax", "logsumexp", "softmax_backward",
+                                      "log_softmax_backward"};
+  options = options ? options : &default_options;
+  npk_tensor_job job;
+  const npk_status status = check(&job, op, type, outer, axis, inner, x, dy, y, options);
+  if (status != NPK_OK || job.outer == 0) {
     return status;
   }
 
   npk_trace trace;
   job.call = npk_begin_call(options->threads, &trace);
-  if (backward) {
+  if (npk_is_backward(op)) {
     job.call.scale = options->scale;
   } else {
     npk_split_scale(&job.call, options->scale);
@@ -164,18 +166,45 @@ NPK_INLINE npk_status run(npk_op op, npk_type type, size_t outer, size_t axis, s
   return NPK_OK;
 }
 
+// Runs the call if it is a small one on dense rows, and returns whether. With these constants in
+// its checks, little more than those of the pointers is left.
+NPK_INLINE bool try_dense_rows(npk_op op, npk_type type, size_t outer, size_t axis, const void* x,
+                               void* y, const npk_softmax_options* given) {
+  const npk_softmax_options* o = given ? given : &default_options;
+  const npk_softmax_kernels* kernels = npk_quiet_kernels();
+  if (!kernels || o->struct_size != sizeof *o || !npk_needs_no_split(o->scale) ||
+      (o->output_type != NPK_SAME_TYPE && o->output_type != type) ||
+      (o->x_strides.outer | o->x_strides.axis | o->y_strides.outer | o->y_strides.axis) != 0) {
+    return false;
+  }
+  npk_softmax_options dense = NPK_SOFTMAX_OPTIONS_INIT;
+  dense.output_step = o->output_step;
+  npk_tensor_job job;
+  job.call = (npk_call){.kernels = kernels, .read_factor = 1, .scale = o->scale};
+  return check(&job, op, type, outer, axis, 1, x, NULL, y, &dense) == NPK_OK &&
+         npk_try_small_call(&job);
+}
+
+NPK_INLINE npk_status normalize(npk_op op, npk_type type, size_t outer, size_t axis, size_t inner,
+                                const void* x, void* y, const npk_softmax_options* options) {
+  const bool is_small = outer - 1 < NPK_FEW_ROWS && axis - 1 < NPK_WHOLE_ROW_FLOATS && inner == 1;
+  if (NPK_STRAIGHT_ON(is_small) &&
+      (NPK_STRAIGHT_ON(type == NPK_F32)
+           ? try_dense_rows(op, NPK_F32, outer, axis, x, y, options)
+           : type == NPK_U8 && try_dense_rows(op, NPK_U8, outer, axis, x, y, options))) {
+    return NPK_OK;
+  }
+  return run(op, type, outer, axis, inner, x, NULL, y, options);
+}
+
 npk_status npk_softmax(npk_type type, size_t outer, size_t axis, size_t inner, const void* x,
                        void* y, const npk_softmax_options* options) {
-  // As constants, these spare most of the checks.
-  if (type == NPK_F32 && outer == 1 && inner == 1) {
-    return run(NPK_OP_SOFTMAX, NPK_F32, 1, axis, 1, x, NULL, y, options);
-  }
-  return run(NPK_OP_SOFTMAX, type, outer, axis, inner, x, NULL, y, options);
+  return normalize(NPK_OP_SOFTMAX, type, outer, axis, inner, x, y, options);
 }
 
 npk_status npk_log_softmax(npk_type type, size_t outer, size_t axis, size_t inner, const void* x,
                            void* y, const npk_softmax_options* options) {
-  return run(NPK_OP_LOG, type, outer, axis, inner, x, NULL, y, options);
+  return normalize(NPK_OP_LOG, type, outer, axis, inner, x, y, options);
 }
 
 npk_status npk_logsumexp(npk_type type, size_t outer, size_t axis, size_t inner, const void* x,

@@ -40,9 +40,18 @@ static inline bool npk_streams(const npk_tensor_job* job) {
   return npk_should_stream(job->y.type, job->y.data, job->outer, job->axis, job->y.outer_stride);
 }
 
+enum { NPK_FEW_ROWS = 6, NPK_STAGED_VECTORS = 6 };
+
+// The pipeline converts as it goes, so for other types than f32 it wins from fewer vectors on.
+NPK_INLINE bool npk_takes_short_row_bits(const npk_tensor_job* job) {
+  const npk_softmax_kernels* kernels = job->call.kernels;
+  return job->axis <= (npk_is_plain_f32(job) ? NPK_SHORT_ROW_VECTORS : NPK_STAGED_VECTORS) *
+                          kernels->lanes &&
+         kernels->short_rows[0][(job->axis - 1) / kernels->lanes].run;
+}
+
 bool npk_has_short_rows(const npk_tensor_job* job);
 
-void npk_run_lone_rows(npk_tensor_job* job);
 void npk_run_short_rows(npk_tensor_job* job);
 void npk_run_forward_rows(npk_tensor_job* job);
 void npk_run_backward_rows(npk_tensor_job* job);
