@@ -12,11 +12,20 @@ enum {
   MIN_CHUNK_FLOATS = 1 << 15
 };
 
+// Whether to cut a staged axis into strips so narrow that each fits the buffer. A single line pays
+// only where that also spares computing the exponentials twice.
+static bool is_better_resident(const npk_column_plan* p) {
+  const npk_tensor_job* job = p->job;
+  const size_t lines = job->op == NPK_OP_SOFTMAX && job->inner > NPK_NARROW_WIDTH ? 1 : 2;
+  return job->inner >= (size_t)3 * NPK_LINE_FLOATS &&
+         job->axis <= p->capacity / (lines * NPK_LINE_FLOATS);
+}
+
 static size_t widest_strip(const npk_column_plan* p) {
   if (p->job->inner < NPK_LINE_FLOATS) {  // the plan has made sure that these fit
     return NPK_LINE_FLOATS;
   }
-  const size_t rows = p->whole ? p->job->axis : NPK_STAGED_BAND;
+  const size_t rows = p->whole || is_better_resident(p) ? p->job->axis : NPK_STAGED_BAND;
   return p->staged ? p->capacity / (rows * NPK_LINE_FLOATS) * NPK_LINE_FLOATS : NPK_TILE_WIDTH;
 }
 

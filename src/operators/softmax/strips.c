@@ -49,35 +49,45 @@ static void run_folded(const strip* s, npk_column_tile* tile, size_t rows) {
   }
 }
 
+// Brings some rows of the strip to a tile in the stack buffer.
+static void stage_in(const strip* s, size_t row, size_t rows, const npk_column_tile* tile) {
+  const npk_tensor_job* job = s->plan->job;
+  npk_block_copy in = {rows,
+                       s->width,
+                       npk_at(&job->x, s->outer, row, s->column),
+                       job->x.axis_stride,
+                       (void*)tile->x,
+                       s->width,
+                       job->call.read_factor};
+  npk_convert(&job->call, job->x.type, NPK_F32, in);
+  if (npk_is_backward(job->op)) {
+    in.from = npk_at(&job->dy, s->outer, row, s->column);
+    in.to = tile->y;
+    npk_convert(&job->call, job->x.type, NPK_F32, in);
+  }
+}
+
+static void stage_out(const strip* s, size_t row, size_t rows, const float* results) {
+  const npk_tensor_job* job = s->plan->job;
+  npk_convert(&job->call, NPK_F32, job->y.type,
+              (npk_block_copy){npk_output_rows(job, rows), s->width, results, s->width,
+                               npk_at(&job->y, s->outer, row, s->column), job->y.axis_stride,
+                               job->output_factor});
+}
+
 NPK_NOINLINE static void run_staged(const strip* s, npk_column_tile tile, size_t row, size_t end) {
   const npk_column_plan* p = s->plan;
-  const npk_tensor_job* job = p->job;
   const size_t band = NPK_STAGED_BAND * p->fold;
-  const size_t step = p->whole ? job->axis : p->capacity / (band * s->width) * band;
+  const size_t step = p->whole ? p->job->axis : p->capacity / (band * s->width) * band;
   alignas(64) float buffer[NPK_SCRATCH_FLOATS];
   for (; row < end; row += step) {
     const size_t rows = npk_min(step, end - row);
     npk_use_buffer(p, &tile, buffer, s->width);
-    float* const results = tile.y;
-    npk_block_copy in = {rows,
-                         s->width,
-                         npk_at(&job->x, s->outer, row, s->column),
-                         job->x.axis_stride,
-                         buffer,
-                         s->width,
-                         job->call.read_factor};
-    npk_convert(&job->call, job->x.type, NPK_F32, in);
-    if (npk_is_backward(job->op)) {
-      in.from = npk_at(&job->dy, s->outer, row, s->column);
-      in.to = results;
-      npk_convert(&job->call, job->x.type, NPK_F32, in);
-    }
+    const float* const results = tile.y;
+    stage_in(s, row, rows, &tile);
     run_folded(s, &tile, rows);
     if (s->stage == NPK_STAGE_WHOLE || s->stage == NPK_STAGE_WRITE) {
-      npk_convert(&job->call, NPK_F32, job->y.type,
-                  (npk_block_copy){npk_output_rows(job, rows), s->width, results, s->width,
-                                   npk_at(&job->y, s->outer, row, s->column), job->y.axis_stride,
-                                   job->output_factor});
+      stage_out(s, row, rows, results);
     }
   }
 }
@@ -199,12 +209,36 @@ static void run_long_axis(strip* s) {
   run_stage(s, keeps ? NPK_STAGE_SCALE : NPK_STAGE_WRITE);
 }
 
+// A long axis that fits the buffer is converted only once, and runs there as an f32 tensor would.
+NPK_NOINLINE static void run_resident(const strip* s) {
+  alignas(64) float buffer[NPK_SCRATCH_FLOATS];
+  npk_column_tile tile;
+  npk_use_buffer(s->plan, &tile, buffer, s->width);
+  npk_tensor_job job = *s->plan->job;
+  job.inner = s->width;
+  job.x = (npk_view){tile.x, NPK_F32, 0, s->width};
+  job.dy = job.y = (npk_view){tile.y, NPK_F32, 0, s->width};
+  npk_column_plan plan = *s->plan;
+  plan.job = &job;
+  plan.staged = false;
+
+  stage_in(s, 0, job.axis, &tile);
+  run_long_axis(&(strip){.plan = &plan, .width = s->width, .scratch = s->scratch});
+  stage_out(s, 0, job.axis, tile.y);
+}
+
 static void run_each_strip(const npk_column_plan* p, size_t begin, size_t end, float* scratch) {
   strip s = {.plan = p, .outer = begin / p->strips, .column = begin % p->strips * p->strip_width};
   s.scratch = scratch;
   for (size_t unit = begin; unit < end; unit++) {
     s.width = npk_min(p->strip_width, p->job->inner - s.column);
-    p->whole ? run_stage(&s, NPK_STAGE_WHOLE) : run_long_axis(&s);
+    if (p->whole) {
+      run_stage(&s, NPK_STAGE_WHOLE);
+    } else if (p->staged && p->job->axis * s.width <= p->capacity) {
+      run_resident(&s);
+    } else {
+      run_long_axis(&s);
+    }
     s.column += p->strip_width;
     if (s.column >= p->job->inner) {
       s.column = 0;
