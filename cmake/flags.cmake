@@ -34,7 +34,7 @@ endif()
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
   set_property(SOURCE ${NPK_GENERATED_SOURCES} APPEND PROPERTY COMPILE_OPTIONS
     -fno-thread-jumps -fno-align-jumps -fno-align-labels -fno-ipa-icf)
-  # It would compute anew what each loop leaves in its counter, which only LRN's kernels gain from.
+  # It would also recompute each loop's final counter. Only LRN's kernels gain from that.
   set(npk_softmax_sources ${NPK_GENERATED_SOURCES})
   list(FILTER npk_softmax_sources INCLUDE REGEX "/softmax-[a-z-]+/[a-z0-9]+\\.c$")
   set_property(SOURCE ${npk_softmax_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-tree-scev-cprop)

@@ -29,7 +29,7 @@ typedef struct npk_softmax_kernels {
   NPK_SLOT(npk_softmax_few_keys_kernel) few_keys;  // or NULL
   NPK_SLOT(npk_softmax_compact_row_kernel) compact_row[NPK_NUMBER_TYPES][NPK_COMPACT_STAGE_COUNT];
   // A first index of 1 is for log-softmax.
-  NPK_SLOT(npk_softmax_few_rows_kernel) few_rows[2][NPK_NUMBER_TYPES];  // or NULL, but for f32
+  NPK_SLOT(npk_softmax_few_rows_kernel) few_rows[2][NPK_NUMBER_TYPES];  // NULL for some types
   NPK_SLOT(npk_softmax_lone_row_kernel) lone_row[2];
   NPK_SLOT(npk_softmax_short_rows_kernel) short_rows[2][NPK_SHORT_ROW_VECTORS];    // or NULL
   NPK_SLOT(npk_softmax_packed_rows_kernel) packed_rows[2][NPK_PACKED_LENGTH + 1];  // or NULL

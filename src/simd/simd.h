@@ -35,7 +35,8 @@
 //
 // Across lanes.
 //   vm_first(n)                                     true in the first n lanes
-//   vf_reduce_add, vf_reduce_max                    a tree of fixed order, giving a float
+//   vf_reduce_add, vf_reduce_max                    a float, by folding the upper half onto the
+//                                                   lower: rotating the lanes keeps its bits
 //   vf_zip(a, b, &low, &high), vf_unzip(low, high, &a, &b)    a0 b0 a1 b1 ..., and back
 //   vf_slide(low, high, shift)                      the lanes of low and then high, from a literal
 //                                                   0 < shift < NPK_LANES on

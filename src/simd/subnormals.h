@@ -8,7 +8,8 @@
 #if NPK_ARCH_X86_64
 #include <xmmintrin.h>
 
-// Compilers do not know that arithmetic depends on the mode. Its loads and stores can be held back.
+// Compilers do not know that arithmetic depends on the mode. The barriers keep its loads and stores
+// on their side of the change.
 static inline void x86_set_mode(unsigned mode) {
   NPK_BARRIER();
   _mm_setcsr(mode);

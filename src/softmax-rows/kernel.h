@@ -93,7 +93,7 @@ typedef struct npk_row_batch {
   bool shifted;  // or else begin[0] does, which is enough for their one ragged variant
 
   size_t begin[NPK_BATCH_ROWS], length[NPK_BATCH_ROWS];
-  const void* mask[NPK_BATCH_ROWS];
+  const void* mask[NPK_BATCH_ROWS];  // from each row's first key, not from its begin
   float mask_scale[NPK_BATCH_ROWS];
   float max[NPK_BATCH_ROWS];  // at least -FLT_MAX, which a row of -inf leaves as it is
   float sum[NPK_BATCH_ROWS];

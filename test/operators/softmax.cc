@@ -122,6 +122,18 @@ TEST(Softmax, InputRowsMayOverlap) {
   }
 }
 
+#ifdef __wasm__  // the one 32-bit target that runs fast enough
+TEST(Softmax, OverlappingRowsMayHoldMoreElementsThanASizeCounts) {
+  constexpr size_t kAxis = 1 << 24, kInner = 256;
+  const std::vector<uint8_t> x(kAxis + kInner, 3);
+  std::vector<float> y(kInner);
+  npk_softmax_options options = NPK_SOFTMAX_OPTIONS_INIT;
+  options.x_strides.axis = 1;
+  ASSERT_EQ(npk_logsumexp(NPK_U8, 1, kAxis, kInner, x.data(), y.data(), &options), NPK_OK);
+  for (const float value : y) EXPECT_NEAR(value, 3 + std::log(double{kAxis}), 8e-6);
+}
+#endif
+
 // Each value of a 16-bit type is read exactly, f16 subnormals included.
 TEST(Softmax, ReadsEvery16BitValue) {
   for (const npk_type type : {NPK_F16, NPK_BF16}) {

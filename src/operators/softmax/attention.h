@@ -25,7 +25,7 @@ npk_describe_rows npk_describe_visible_keys, npk_describe_keys_and_zero_others;
 npk_totals_hook npk_zero_hidden_keys_of_nan_rows;
 
 // Two routes for short rows, with the pipeline's bits. Their context is the npk_row_job.
-bool npk_has_few_keys(const npk_row_job* job);
+bool npk_has_few_keys(const npk_row_job* rows);
 bool npk_should_fold_masks(const npk_row_job* rows);
 npk_work npk_run_few_keys, npk_run_with_folded_masks;
 

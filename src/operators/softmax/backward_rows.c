@@ -1,7 +1,8 @@
 // Backward along a tensor's rows. A long row is cut into blocks and chunks as in long_rows.c.
 #include "operators/softmax/tensor.h"
 
-enum { BLOCK = 16384 };
+// A whole row is written while the next is added up, so rows stay whole until worth two threads.
+enum { WHOLE_ROW = (1 << 16) - 1, BLOCK = 16384 };
 
 static float run_stage(const npk_tensor_job* job, npk_backward_stage stage,
                        const npk_backward_rows* rows, float total) {
@@ -13,7 +14,7 @@ static float run_stage(const npk_tensor_job* job, npk_backward_stage stage,
 static npk_backward_rows locate(const npk_tensor_job* job, size_t row, size_t rows, size_t begin) {
   return (npk_backward_rows){
       .rows = rows,
-      .n = npk_min(BLOCK, job->axis - begin),
+      .n = job->axis <= WHOLE_ROW ? job->axis : npk_min(BLOCK, job->axis - begin),
       .y = npk_at(&job->x, row, begin, 0),
       .dy = npk_at(&job->dy, row, begin, 0),
       .y_stride = job->x.outer_stride,
@@ -82,7 +83,7 @@ static void run_long_row(const void* job, size_t index, const npk_threads* threa
 }
 
 void npk_run_backward_rows(npk_tensor_job* job) {
-  if (job->axis <= BLOCK) {
+  if (job->axis <= WHOLE_ROW) {
     npk_run_tasks(job->call.threads, job->outer, job->axis, run_whole_rows, job);
   } else {
     npk_run_long_rows(job->call.threads, job->outer, job->axis, run_long_row, job);

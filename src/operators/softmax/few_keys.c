@@ -4,10 +4,10 @@
 
 #include "operators/softmax/attention.h"
 
-bool npk_has_few_keys(const npk_row_job* job) {
-  const npk_softmax_kernels* kernels = job->call->kernels;
-  return kernels->few_keys.run && !job->adjust && job->length != 0 &&
-         job->length <= NPK_FEW_KEYS_VECTORS * kernels->lanes;
+bool npk_has_few_keys(const npk_row_job* rows) {
+  const npk_softmax_kernels* kernels = rows->call->kernels;
+  return kernels->few_keys.run && !rows->adjust && rows->length != 0 &&
+         rows->length <= NPK_FEW_KEYS_VECTORS * kernels->lanes;
 }
 
 void npk_run_few_keys(void* argument, size_t begin, size_t end) {

@@ -1,5 +1,5 @@
-// The one route for every forward operator on rows: softmax, its logarithms, attention and pieces.
-// An operator says where its rows are and what follows from their totals; the stages of
+// The usual route for every forward operator on rows: softmax, its logarithms, attention and
+// pieces. An operator says where its rows are and what follows from their totals; the stages of
 // softmax-rows/kernel.h do the rest.
 #pragma once
 

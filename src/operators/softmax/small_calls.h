@@ -4,6 +4,9 @@
 
 #include "operators/softmax/tensor.h"
 
+// Several rows that are longer than this gain from the pipeline.
+enum { NPK_FEW_ROWS_FLOATS = 256 };
+
 // Runs the job if it is such a call, and returns whether.
 NPK_INLINE bool npk_try_small_call(const npk_tensor_job* job) {
   const npk_call* call = &job->call;
@@ -22,7 +25,8 @@ NPK_INLINE bool npk_try_small_call(const npk_tensor_job* job) {
     NPK_RUN(call->trace, call->kernels->few_rows[log][job->x.type])(&rows, call->scale);
     return true;
   }
-  if (job->x.type != NPK_F32 || job->axis > (job->outer == 1 ? NPK_WHOLE_ROW_FLOATS : 256)) {
+  if (job->x.type != NPK_F32 ||
+      job->axis > (job->outer == 1 ? NPK_WHOLE_ROW_FLOATS : NPK_FEW_ROWS_FLOATS)) {
     return false;
   }
   for (size_t row = 0; row < job->outer; row++) {

@@ -1,8 +1,8 @@
-// A strip is some columns of one slab, all the way down the axis.
+// Takes strips through their stages.
 #include <stdalign.h>
 #include <string.h>
 
-#include "operators/softmax/columns.h"
+#include "operators/softmax/strip.h"
 
 // Storing the exponentials beats computing them twice, while a strip stays in the cache.
 enum { CACHED_FLOATS = 1 << 18 };
@@ -12,15 +12,6 @@ enum { ALIASING_STRIDE = 128 };
 enum { MAX, SUM, RUN, TIES, FACTOR, ARRAYS };
 enum { TOTALS = FACTOR };
 
-typedef struct strip {
-  const npk_column_plan* plan;
-  const npk_threads* threads;  // for its chunks
-  size_t outer, column, width;
-  npk_column_stage stage;
-  float* scratch;  // the totals, each [chunks, fold, width]; or WHOLE's `kept`
-  size_t pitch;    // between them
-} strip;
-
 // Wide rows are far apart, and the cache holds and the prefetcher follows only a few at once.
 static size_t band_rows(const npk_column_plan* p, npk_column_stage stage) {
   if (p->staged || p->job->inner <= NPK_NARROW_WIDTH) {
@@ -29,8 +20,7 @@ static size_t band_rows(const npk_column_plan* p, npk_column_stage stage) {
   return stage == NPK_STAGE_SUM || stage == NPK_STAGE_KEEP ? 4 : 2;
 }
 
-// Runs a stage with each `fold` dense rows as one, and then on the rows left over.
-static void run_folded(const strip* s, npk_column_tile* tile, size_t rows) {
+void npk_run_folded_rows(const npk_strip* s, npk_column_tile* tile, size_t rows) {
   const size_t fold = s->plan->fold;
   tile->rows = rows / fold;
   tile->width = s->width * fold;
@@ -49,49 +39,6 @@ static void run_folded(const strip* s, npk_column_tile* tile, size_t rows) {
   }
 }
 
-// Brings some rows of the strip to a tile in the stack buffer.
-static void stage_in(const strip* s, size_t row, size_t rows, const npk_column_tile* tile) {
-  const npk_tensor_job* job = s->plan->job;
-  npk_block_copy in = {rows,
-                       s->width,
-                       npk_at(&job->x, s->outer, row, s->column),
-                       job->x.axis_stride,
-                       (void*)tile->x,
-                       s->width,
-                       job->call.read_factor};
-  npk_convert(&job->call, job->x.type, NPK_F32, in);
-  if (npk_is_backward(job->op)) {
-    in.from = npk_at(&job->dy, s->outer, row, s->column);
-    in.to = tile->y;
-    npk_convert(&job->call, job->x.type, NPK_F32, in);
-  }
-}
-
-static void stage_out(const strip* s, size_t row, size_t rows, const float* results) {
-  const npk_tensor_job* job = s->plan->job;
-  npk_convert(&job->call, NPK_F32, job->y.type,
-              (npk_block_copy){npk_output_rows(job, rows), s->width, results, s->width,
-                               npk_at(&job->y, s->outer, row, s->column), job->y.axis_stride,
-                               job->output_factor});
-}
-
-NPK_NOINLINE static void run_staged(const strip* s, npk_column_tile tile, size_t row, size_t end) {
-  const npk_column_plan* p = s->plan;
-  const size_t band = NPK_STAGED_BAND * p->fold;
-  const size_t step = p->whole ? p->job->axis : p->capacity / (band * s->width) * band;
-  alignas(64) float buffer[NPK_SCRATCH_FLOATS];
-  for (; row < end; row += step) {
-    const size_t rows = npk_min(step, end - row);
-    npk_use_buffer(p, &tile, buffer, s->width);
-    const float* const results = tile.y;
-    stage_in(s, row, rows, &tile);
-    run_folded(s, &tile, rows);
-    if (s->stage == NPK_STAGE_WHOLE || s->stage == NPK_STAGE_WRITE) {
-      stage_out(s, row, rows, results);
-    }
-  }
-}
-
 // Whether WHOLE gets scratch to overlap its stages in. f32 backward then copies both inputs, which
 // pays only if they would leave the cache: for their number, or as their rows share its sets.
 static bool overlaps_stages(const npk_column_plan* p) {
@@ -104,7 +51,7 @@ static bool overlaps_stages(const npk_column_plan* p) {
          job->outer * job->axis * job->inner > (size_t)2 * CACHED_FLOATS;
 }
 
-static npk_column_tile make_tile(const strip* s, float* totals, size_t pitch) {
+static npk_column_tile make_tile(const npk_strip* s, float* totals, size_t pitch) {
   const npk_column_plan* p = s->plan;
   const npk_tensor_job* job = p->job;
   npk_column_tile tile = {0};
@@ -129,19 +76,19 @@ static inline void point_at_tensors(const npk_tensor_job* job, npk_column_tile* 
 }
 
 // Runs the strip's stage on the rows [row, end), with the totals given.
-static void run_rows(const strip* s, size_t row, size_t end, float* totals, size_t pitch) {
+static void run_rows(const npk_strip* s, size_t row, size_t end, float* totals, size_t pitch) {
   npk_column_tile tile = make_tile(s, totals, pitch);
   if (s->plan->staged) {
-    run_staged(s, tile, row, end);
+    npk_run_staged_rows(s, tile, row, end);
     return;
   }
   point_at_tensors(s->plan->job, &tile, s->outer, row, s->column);
-  run_folded(s, &tile, end - row);
+  npk_run_folded_rows(s, &tile, end - row);
 }
 
 // A chunk works on a copy of its totals, which share cache lines with other threads'.
 static void run_chunks(void* argument, size_t begin, size_t end) {
-  const strip* s = argument;
+  const npk_strip* s = argument;
   const npk_column_plan* p = s->plan;
   const size_t axis = p->job->axis;
   const size_t rows = npk_round_up(npk_divide_up(axis, p->chunks), NPK_STAGED_BAND * p->fold);
@@ -159,7 +106,7 @@ static void run_chunks(void* argument, size_t begin, size_t end) {
   }
 }
 
-static void run_stage(strip* s, npk_column_stage stage) {
+static void run_stage(npk_strip* s, npk_column_stage stage) {
   const npk_tensor_job* job = s->plan->job;
   const size_t rows = stage == NPK_STAGE_WRITE ? npk_output_rows(job, job->axis) : job->axis;
   s->stage = stage;
@@ -171,7 +118,7 @@ static void run_stage(strip* s, npk_column_stage stage) {
 }
 
 // Combines one total over all parts of each column, by halves, and gives each part the result.
-static inline void combine_parts(const strip* s, size_t total) {
+static inline void combine_parts(const npk_strip* s, size_t total) {
   float* part = s->scratch + total * s->pitch;
   const size_t all = s->plan->chunks * s->plan->fold * s->width;
   for (size_t half = all / 2; half >= s->width; half /= 2) {
@@ -186,7 +133,7 @@ static inline void combine_parts(const strip* s, size_t total) {
   }
 }
 
-static void run_long_axis(strip* s) {
+void npk_run_long_axis(npk_strip* s) {
   const npk_column_plan* p = s->plan;
   const npk_tensor_job* job = p->job;
   s->pitch = npk_round_up(p->chunks * p->fold * s->width, NPK_LINE_FLOATS);
@@ -199,7 +146,7 @@ static void run_long_axis(strip* s) {
     combine_parts(s, MAX);
   }
   const bool keeps =
-      job->op == NPK_OP_SOFTMAX && !p->staged && job->axis * s->width <= CACHED_FLOATS;
+      job->op == NPK_OP_SOFTMAX && !p->staged && job->axis <= CACHED_FLOATS / s->width;
   run_stage(s, keeps ? NPK_STAGE_KEEP : NPK_STAGE_SUM);
   combine_parts(s, SUM);
   combine_parts(s, RUN);
@@ -209,35 +156,18 @@ static void run_long_axis(strip* s) {
   run_stage(s, keeps ? NPK_STAGE_SCALE : NPK_STAGE_WRITE);
 }
 
-// A long axis that fits the buffer is converted only once, and runs there as an f32 tensor would.
-NPK_NOINLINE static void run_resident(const strip* s) {
-  alignas(64) float buffer[NPK_SCRATCH_FLOATS];
-  npk_column_tile tile;
-  npk_use_buffer(s->plan, &tile, buffer, s->width);
-  npk_tensor_job job = *s->plan->job;
-  job.inner = s->width;
-  job.x = (npk_view){tile.x, NPK_F32, 0, s->width};
-  job.dy = job.y = (npk_view){tile.y, NPK_F32, 0, s->width};
-  npk_column_plan plan = *s->plan;
-  plan.job = &job;
-  plan.staged = false;
-
-  stage_in(s, 0, job.axis, &tile);
-  run_long_axis(&(strip){.plan = &plan, .width = s->width, .scratch = s->scratch});
-  stage_out(s, 0, job.axis, tile.y);
-}
-
 static void run_each_strip(const npk_column_plan* p, size_t begin, size_t end, float* scratch) {
-  strip s = {.plan = p, .outer = begin / p->strips, .column = begin % p->strips * p->strip_width};
+  npk_strip s = {
+      .plan = p, .outer = begin / p->strips, .column = begin % p->strips * p->strip_width};
   s.scratch = scratch;
   for (size_t unit = begin; unit < end; unit++) {
     s.width = npk_min(p->strip_width, p->job->inner - s.column);
     if (p->whole) {
       run_stage(&s, NPK_STAGE_WHOLE);
-    } else if (p->staged && p->job->axis * s.width <= p->capacity) {
-      run_resident(&s);
+    } else if (p->staged && p->job->axis <= p->capacity / s.width) {
+      npk_run_resident_axis(&s);
     } else {
-      run_long_axis(&s);
+      npk_run_long_axis(&s);
     }
     s.column += p->strip_width;
     if (s.column >= p->job->inner) {
@@ -250,7 +180,7 @@ static void run_each_strip(const npk_column_plan* p, size_t begin, size_t end, f
 // Slabs that are one tile each may be so small that setting it up for each would count.
 static void run_whole_slabs(const npk_column_plan* p, size_t begin, size_t end, float* scratch) {
   const npk_tensor_job* job = p->job;
-  const strip s = {.plan = p, .width = job->inner};
+  const npk_strip s = {.plan = p, .width = job->inner};
   npk_column_tile tile = make_tile(&s, scratch, 0);
   tile.rows = job->axis;
   tile.width = job->inner;
@@ -260,7 +190,7 @@ static void run_whole_slabs(const npk_column_plan* p, size_t begin, size_t end, 
   }
 }
 
-// The stack has room for this scratch or for run_staged's buffer, not for both.
+// The stack has room for this scratch or for a staging buffer, not for both.
 NPK_NOINLINE static void run_direct_strips(const npk_column_plan* p, size_t begin, size_t end) {
   alignas(64) float scratch[ARRAYS * NPK_TILE_WIDTH];
   _Static_assert(ARRAYS * NPK_TILE_WIDTH >= NPK_WHOLE_ROWS * NPK_COLUMN_STEP, "room for kept");
@@ -280,8 +210,8 @@ void npk_run_strips(void* plan, size_t begin, size_t end) {
 void npk_run_chunked_slab(const void* plan, size_t outer, const npk_threads* threads) {
   alignas(
       64) float scratch[TOTALS * NPK_CHUNKED_TOTALS + NPK_NARROW_WIDTH];  // and logsumexp's factors
-  strip s = {.plan = plan, .threads = threads, .outer = outer};
+  npk_strip s = {.plan = plan, .threads = threads, .outer = outer};
   s.width = s.plan->job->inner;
   s.scratch = scratch;
-  run_long_axis(&s);
+  npk_run_long_axis(&s);
 }

@@ -80,6 +80,9 @@ static bool takes_types(npk_op op, npk_type in, npk_type out) {
 
 // For operators that have no kernel for short rows.
 static bool is_better_as_columns(const npk_tensor_job* job) {
+  if (job->op == NPK_OP_BACKWARD && job->x.type == NPK_F32 && job->call.kernels->lanes <= 8) {
+    return false;  // so little work that transposing is the greater part
+  }
   return job->op == NPK_OP_LOGSUMEXP ? job->axis <= 32 : npk_is_backward(job->op) && job->axis < 8;
 }
 

@@ -1,9 +1,10 @@
-// Which keys each query sees. The pipeline gets only those; the others cost a zero fill.
+// Which keys each query sees. Given their ranges, the pipeline skips the others, which cost a zero
+// fill.
 #include <string.h>
 
 #include "operators/softmax/attention.h"
 
-// Rows up to this long are zeroed sooner all at once than around their ranges.
+// Up to this length, one memset of all rows beats zeroing around each range.
 enum { SHORT_KEYS = 96 };
 
 // All of these count bytes.
