@@ -110,6 +110,22 @@ TEST(Softmax, TakesNullOptions) {
   }
 }
 
+// These skip most checks, and must still heed each option.
+TEST(Softmax, SmallDenseCalls) {
+  Random random(31);
+  for (size_t round = 0; round < scaled(400); round++) {
+    const npk_type type = random.pick<npk_type>({NPK_F32, NPK_U8});
+    const Op op = type == NPK_F32 && random.one_in(2) ? Op::kLogSoftmax : Op::kSoftmax;
+    SoftmaxCase test(op, type, random.between(1, 7), random_length(300, random), 1);
+    test.options.scale = random.pick<float>({1, 0.03F, -0.03F, 0});
+    test.options.output_step = random.pick<float>({0x1p-8F, 0.001F, 0.01F});
+    test.options.output_type = random.pick<npk_type>({NPK_SAME_TYPE, type, NPK_F16});
+    test.conditions = Conditions::draw(random);
+    test.fill(random);
+    ASSERT_EQ(test.check(), "");
+  }
+}
+
 TEST(Softmax, InputRowsMayOverlap) {
   const std::vector<double> signal = {1, 5, 2, -3, 0, 4};
   const Bits x = encode_all(NPK_F32, signal);
