@@ -41,6 +41,11 @@ else()
   npk_add_isa(scalar -fno-tree-vectorize -fno-tree-slp-vectorize)
 endif()
 
+# With 32 registers, GCC would hoist more constants out of a loop than fit, and then spill.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+  set(npk_count_registers -fira-loop-pressure)
+endif()
+
 if(NPK_ARCH_X86_64 AND MSVC)
   npk_add_isa(sse2)
   npk_add_isa(avx /arch:AVX)
@@ -54,11 +59,12 @@ elseif(NPK_ARCH_X86_64)
   set(npk_wide_flags -mfma -mf16c -mprfchw -mtune=skylake)
   if(CMAKE_C_COMPILER_ID STREQUAL GNU)  # keeps the templates' order, which is made for 16 registers
     set(npk_avx2_order -fno-schedule-insns2 -fno-tree-ter)
-  else()  # or Clang may leave spills unaligned, and one across two pages halves a kernel's speed
+  else()  # or Clang may leave spills unaligned, and those can straddle two pages
     list(APPEND npk_wide_flags -fno-omit-frame-pointer)
   endif()
   npk_add_isa(avx2 -mavx2 ${npk_wide_flags} ${npk_avx2_order})
-  npk_add_isa(avx512f -mavx512f -mavx512bw -mavx512dq -mavx512vl ${npk_wide_flags})
+  npk_add_isa(avx512f -mavx512f -mavx512bw -mavx512dq -mavx512vl ${npk_wide_flags}
+    ${npk_count_registers})
 elseif(NPK_ARCH_ARMV7)
   npk_add_isa(neon -mfpu=neon)
   if(CMAKE_C_COMPILER_ID STREQUAL GNU)
@@ -68,7 +74,7 @@ elseif(NPK_ARCH_ARMV7)
   endif()
 elseif(NPK_ARCH_ARM)
   npk_add_isa(neon)
-  npk_add_isa(neonfma)
+  npk_add_isa(neonfma ${npk_count_registers})
 elseif(NPK_ARCH_WASM)
   # An engine refuses a whole module for one instruction that it lacks, so this is the builder's
   # choice.
