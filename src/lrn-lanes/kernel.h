@@ -23,7 +23,8 @@ typedef struct npk_lrn_lanes {
   bool first;
 } npk_lrn_lanes;
 
-// sums[p * stride + c] = the window sum of channel c of pixel p. Between pixels it holds anything.
+// sums[p * stride + c] = the window sum of channel c of pixel p. Past the last vector of a pixel,
+// it is left as it was.
 //
 // A variant with a fixed reach ignores before and after. One whose math is a pointwise step writes
 // y instead of sums, for inference on a range that is all the channels and whole vectors.

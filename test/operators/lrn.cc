@@ -282,5 +282,28 @@ TEST(LrnThreads, ShareOneImageAndGiveTheSameBits) {
   }
 }
 
+[[gnu::noinline]] void fill_the_stack(float value) {
+  volatile float cells[8192];
+  for (volatile float& cell : cells) cell = value;
+}
+
+// A block's padding has no sums of its own, and what lay there must not hide an extreme slope.
+TEST(Lrn, BackwardDoesNotDependOnWhatTheStackHeld) {
+  const npk_image_shape shape = {1, 1, 4, 4, NPK_NCHW16C};
+  const npk_lrn_params params = {NPK_LRN_ACROSS_CHANNELS, 1, 1, 700, 1, 2};
+  const std::vector<float> x(stored_elements(shape), 3e14F), dy(x.size(), 7);
+  std::vector<float> y(x.size()), workspace(npk_lrn_workspace_size(shape, &params));
+  npk_lrn_options options = NPK_LRN_OPTIONS_INIT;
+  options.workspace = workspace.data();
+  for (const float held : {0.0F, -1e32F, NAN}) {
+    fill_the_stack(held);
+    const npk_status status = npk_lrn(NPK_F32, shape, &params, x.data(), y.data(), &options);
+    ASSERT_EQ(status, NPK_OK);
+    ASSERT_EQ(npk_lrn_backward(NPK_F32, shape, &params, x.data(), dy.data(), y.data(), &options),
+              NPK_OK);
+    EXPECT_NEAR(y[0] * (700 * 9e28), -7, 1e-3) << held;
+  }
+}
+
 }  // namespace
 }  // namespace npk_test

@@ -1,5 +1,7 @@
 // A short window across channels that lie along the lanes. A tile of pixels goes through its
 // channels range by range: a block of a blocked layout, or as much of NHWC as a chunk holds.
+#include <string.h>
+
 #include "operators/lrn/job.h"
 
 enum { CHUNK = 1024 };
@@ -34,8 +36,12 @@ static void walk_tile(const pixel_walk* walk, size_t at, size_t pixels) {
     lanes.channels = npk_min(walk->range, axis->length - c);
     lanes.following = axis->length - c - lanes.channels;
     lanes.first = c == 0;
+    const size_t stored = npk_min(walk->range, walk->extent - c);
+    rows.n = pixels * stored;
+    if (stored - lanes.channels >= job->kernels->lanes) {  // whole vectors of padding get no sums
+      memset(sums, 0, rows.n * sizeof(float));
+    }
     NPK_RUN(job->trace, walk->kernel)(&job->operands, &lanes, sums);
-    rows.n = pixels * npk_min(walk->range, walk->extent - c);
     npk_lrn_finish(job, &rows);
   }
 }
