@@ -115,7 +115,7 @@ bool LrnResult::admits(npk_type type, double stored) const {
   if (std::isnan(value)) return std::isnan(stored);
   if (std::isinf(value) || error == 0) return stored == value;
   const double allowed = error + (type == NPK_F32 ? 0 : ulp(type, value));
-  if (std::isinf(stored)) return round_to(type, value + std::copysign(allowed, value)) == stored;
+  if (std::isinf(stored)) return round_to(type, value + std::copysign(allowed, stored)) == stored;
   return std::abs(stored - value) <= allowed;
 }
 

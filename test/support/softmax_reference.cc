@@ -114,6 +114,9 @@ std::vector<Expected> backward_reference(bool log, double scale, const std::vect
     flushed += flushed_term(i);
   }
   std::vector<Expected> dx(y.size(), Expected::anything());
+  for (const double value : y) {  // no forward result is so large
+    if (!log && !(std::abs(scale * value) < FLT_MAX) && std::abs(value) > 1) return dx;
+  }
   for (size_t i = 0; i < y.size(); i++) {
     const double p = log ? std::exp(y[i]) : y[i];
     const double term = log ? dy[i] : p * dy[i];

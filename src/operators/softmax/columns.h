@@ -32,6 +32,11 @@ static inline bool npk_copies_slabs(const npk_tensor_job* job) {
   return job->inner >= 3 * job->call.kernels->lanes;
 }
 
+// Within half a line. Rows that far apart start in the same few sets of the cache.
+static inline bool npk_is_near_a_multiple(size_t floats, size_t period) {
+  return floats > NPK_LINE_FLOATS && (floats + NPK_LINE_FLOATS / 2) % period <= NPK_LINE_FLOATS;
+}
+
 static inline size_t npk_output_rows(const npk_tensor_job* job, size_t rows) {
   return job->op == NPK_OP_LOGSUMEXP ? 1 : rows;
 }
