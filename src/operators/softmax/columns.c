@@ -64,13 +64,15 @@ static bool is_whole(const npk_column_plan* p, size_t slab) {
   // Backward walks three tensors, so far fewer wide rows can be in flight.
   const bool crowded = npk_is_backward(job->op) && job->inner > NPK_NARROW_WIDTH;
   // Fewer still if they also share sets and end within vectors, whose lines then come in twice.
-  const bool straddles = crowded && job->x.type == NPK_F32 && job->inner % (NPK_LINE_FLOATS / 2) != 0 &&
+  const bool straddles = crowded && job->x.type == NPK_F32 &&
+                         job->inner % (NPK_LINE_FLOATS / 2) != 0 &&
                          npk_is_near_a_multiple(job->inner, NPK_TILE_WIDTH);
-  const size_t most_rows = straddles ? STRADDLING_WHOLE_ROWS : crowded ? CROWDED_WHOLE_ROWS : NPK_WHOLE_ROWS;
+  const size_t most_rows = straddles ? STRADDLING_WHOLE_ROWS
+                           : crowded ? CROWDED_WHOLE_ROWS
+                                     : NPK_WHOLE_ROWS;
   const bool better_folded =
       has_own_kernels(job) && job->inner < FEW_COLUMNS && slab > MIN_FOLDED_FLOATS;
-  return is_small(p, slab) ||
-         (job->axis <= most_rows && !better_folded);
+  return is_small(p, slab) || (job->axis <= most_rows && !better_folded);
 }
 
 static bool should_gather(const npk_column_plan* p, size_t slab) {

@@ -47,8 +47,9 @@ static bool overlaps_stages(const npk_column_plan* p) {
     return false;
   }
   const size_t stride = job->x.axis_stride;
-  const bool share_sets = stride % ALIASING_STRIDE == 0 ||
-                          (npk_is_near_a_multiple(stride, NPK_TILE_WIDTH / 4) && job->axis * stride >= (size_t)3 * NPK_TILE_WIDTH);
+  const bool share_sets =
+      stride % ALIASING_STRIDE == 0 || (npk_is_near_a_multiple(stride, NPK_TILE_WIDTH / 4) &&
+                                        job->axis * stride >= (size_t)3 * NPK_TILE_WIDTH);
   return !npk_is_backward(job->op) || p->type != NPK_F32 || share_sets ||
          job->outer * job->axis * job->inner > (size_t)2 * CACHED_FLOATS;
 }
