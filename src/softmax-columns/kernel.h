@@ -2,6 +2,7 @@
 // depends on its neighbours or on the tile's width.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef enum npk_op {
@@ -35,6 +36,7 @@ typedef struct npk_column_tile {
   // The rows that MAX, SUM and WRITE take at a time across the whole width. SUM adds them plainly,
   // so its band is at most NPK_RUN_VECTORS, and its bits depend on it.
   size_t band;
+  bool as_bands;       // gives backward's WHOLE the bits of SUM; needs band <= rows
   const void *x, *dy;  // for backward, x is the forward result
   size_t x_stride;     // of both, in elements
   void* y;             // may be x, or dy

@@ -53,6 +53,25 @@ std::vector<float> flat_logits(size_t count, Random& random) {
   return x;
 }
 
+TEST(SameBits, ForBackwardOnWideSlabsInOrPastTheCache) {
+  Random random(18);
+  for (const size_t axis : {25, 32, 63}) {
+    const size_t inner = 203, slab = axis * inner, outer = 600000 / slab;
+    if (!affordable(outer * slab)) continue;
+    const std::vector<float> y = flat_logits(outer * slab, random),
+                             dy = flat_logits(y.size(), random);
+    std::vector<float> together(y.size()), apart(y.size());
+    ASSERT_EQ(npk_softmax_backward(NPK_F32, outer, axis, inner, y.data(), dy.data(),
+                                   together.data(), nullptr),
+              NPK_OK);
+    for (size_t at = 0; at < y.size(); at += slab) {
+      ASSERT_EQ(npk_softmax_backward(NPK_F32, 1, axis, inner, &y[at], &dy[at], &apart[at], nullptr),
+                NPK_OK);
+    }
+    ASSERT_TRUE(together == apart) << axis;
+  }
+}
+
 TEST(SameBits, ForEachOfManyShortRows) {
   constexpr size_t kRows = 300;
   Random random(16);

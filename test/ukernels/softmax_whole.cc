@@ -289,6 +289,7 @@ class Columns : public AsOperator<npk_softmax_columns_kernel> {
     npk_column_tile tile = {test.axis,
                             test.inner,
                             band,
+                            false,
                             a.x,
                             a.dy,
                             a.x_strides.axis,

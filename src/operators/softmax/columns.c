@@ -1,5 +1,5 @@
-// Plans a call on columns. What decides the bits (whole, fold, chunks, and the bands of strips.c)
-// depends on nothing but the options and one slab's shape.
+// Plans a call on columns. What decides the bits (is_whole, fold, chunks, and the bands of
+// strips.c) depends on nothing but the options and one slab's shape.
 #include "operators/softmax/columns.h"
 
 enum {
@@ -10,6 +10,7 @@ enum {
   MIN_GATHERED_SLABS = 4,
   CROWDED_WHOLE_ROWS = 24,
   STRADDLING_WHOLE_ROWS = 4,
+  CACHED_ELEMENTS = 1 << 19,
   MIN_CHUNK_FLOATS = 1 << 15
 };
 
@@ -75,6 +76,13 @@ static bool is_whole(const npk_column_plan* p, size_t slab) {
   return is_small(p, slab) || (job->axis <= most_rows && !better_folded);
 }
 
+// Wide rows crowd each other only in a tensor that is large, or where they share sets of the cache.
+static bool is_whole_while_cached(const npk_tensor_job* job, size_t slab) {
+  return job->op == NPK_OP_BACKWARD && has_own_kernels(job) && job->inner > NPK_NARROW_WIDTH &&
+         job->axis <= NPK_WHOLE_ROWS && npk_size_multiply(job->outer, slab) <= CACHED_ELEMENTS &&
+         !npk_is_near_a_multiple(job->x.axis_stride, NPK_TILE_WIDTH / 4);
+}
+
 static bool should_gather(const npk_column_plan* p, size_t slab) {
   const npk_tensor_job* job = p->job;
   const size_t lanes = job->call.kernels->lanes;
@@ -100,6 +108,8 @@ void npk_run_columns(npk_tensor_job* job) {
     return;
   }
 
+  p.as_bands = !p.whole && is_whole_while_cached(job, slab);
+  p.whole |= p.as_bands;
   while (!p.whole && 2 * p.fold * job->inner <= FOLDED_WIDTH) {
     p.fold *= 2;
   }

@@ -17,6 +17,7 @@ typedef struct npk_column_plan {
   npk_type type;    // of its tiles
   size_t capacity;  // of the stack buffer for each input, in floats
   bool whole;       // one kernel takes the whole axis
+  bool as_bands;    // and then has the bits that it would have if it did not
   bool staged;      // through the stack
   size_t fold;      // rows that lie side by side; a power of two
   size_t chunks;    // of a narrow axis, which threads may share out; a power of two

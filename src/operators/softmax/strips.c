@@ -58,7 +58,8 @@ static npk_column_tile make_tile(const npk_strip* s, float* totals, size_t pitch
   const npk_column_plan* p = s->plan;
   const npk_tensor_job* job = p->job;
   npk_column_tile tile = {0};
-  tile.band = band_rows(p, s->stage);
+  tile.band = band_rows(p, p->as_bands ? NPK_STAGE_SUM : s->stage);
+  tile.as_bands = p->as_bands;
   tile.scale = job->call.scale;
   tile.kept = overlaps_stages(p) ? totals : NULL;
   tile.max = totals + MAX * pitch;
